@@ -3,18 +3,18 @@ channels: [conda-forge]
 dependencies:
   - gcc=15
   - cmake=4
-  - ninja
+  - ninja=1.13
   - swig=4.5
   - python=3.13
   - numpy=2
   - onednn=3.13=omp*
   - openblas=0.3.34=openmp*
-  - jansson
-  - pyyaml
-  - jinja2
-  - tqdm
-  - pytest
-  - pytest-xdist
-  - pytest-timeout
-  - scipy
-  - requests
+  - jansson=2.15
+  - pyyaml=6
+  - jinja2=3.1
+  - tqdm=4
+  - pytest=9
+  - pytest-xdist=3
+  - pytest-timeout=2
+  - scipy=1.18
+  - requests=2

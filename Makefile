@@ -1,0 +1,104 @@
+# The commands that people type; `make help` lists them. CMakeLists.txt does the building.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/libmxnet
+
+ifneq ($(words $(CURDIR)),1)
+$(error The checkout's path '$(CURDIR)' has a space, which make cannot handle: move the checkout)
+endif
+ifneq ($(words $(CACHE)),1)
+$(error The cache's path '$(CACHE)' has a space, which make cannot handle: set XDG_CACHE_HOME)
+endif
+
+# An environment's folder is named after its file's contents, so that checkouts share it.
+prefix_of = $(abspath $(CACHE))/$1-$(shell sha256sum ci/$1.yml | cut -c1-12)
+ENVIRONMENT := $(call prefix_of,environment)
+LINT := $(call prefix_of,lint)
+ORACLE := $(call prefix_of,oracle)
+PYTORCH := $(call prefix_of,pytorch)
+
+# The other environments must not import this checkout, even when make runs in an activated shell.
+unexport PYTHONPATH PYTHONHOME
+export PYTHONNOUSERSITE := 1
+ACTIVATED := . build/activate &&
+
+JOBS ?= $(shell nproc)
+CONFIGURE := cmake --fresh -S . -G Ninja -DMXNET_WERROR=ON -DCMAKE_PREFIX_PATH=$(ENVIRONMENT) \
+	-DCMAKE_C_COMPILER=$(ENVIRONMENT)/bin/gcc
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
+C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' | sort)
+
+.DELETE_ON_ERROR:
+.PHONY: build test lint lint-style lint-types lint-tidy format sanitize demo parity bench \
+	environment clean help FORCE
+
+build: build/.configured ## Build the libraries and the Python package (the default)
+	@$(ACTIVATED) cmake --build build
+
+test: build ## Run the C tests, then the Python tests
+	$(ACTIVATED) $(CTEST) --test-dir build
+	$(ACTIVATED) pytest -n 2 tests/python
+
+lint: lint-style lint-types lint-tidy ## Check format, layers, types and static analysis
+
+lint-style: $(LINT)/.complete
+	$(LINT)/bin/ruff check .
+	$(LINT)/bin/ruff format --check .
+	@echo clang-format; $(LINT)/bin/clang-format --dry-run --Werror $(C_FILES)
+	$(LINT)/bin/python ci/check_layers.py src
+
+lint-types: build $(LINT)/.complete
+	$(LINT)/bin/mypy --python-executable $(ENVIRONMENT)/bin/python
+
+# The compile commands are gcc's, so clang must be told where that compiler keeps the C library.
+lint-tidy: build $(LINT)/.complete
+	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
+		$(LINT)/bin/clang-tidy -p build --quiet \
+		--header-filter='^$(CURDIR)/(src|bindings|tests)/' \
+		--extra-arg=--sysroot=$$($(ENVIRONMENT)/bin/gcc -print-sysroot) \
+		--extra-arg=-idirafter$(ENVIRONMENT)/include
+
+format: $(LINT)/.complete ## Format all C and Python, and sort imports
+	@echo clang-format; $(LINT)/bin/clang-format -i $(C_FILES)
+	$(LINT)/bin/ruff check --select I --fix .
+	$(LINT)/bin/ruff format .
+
+sanitize: build/sanitize/.configured ## Run the C tests under ASan and UBSan
+	@$(ACTIVATED) cmake --build build/sanitize
+	$(ACTIVATED) UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 $(CTEST) --test-dir build/sanitize
+
+demo: build ## Train a LeNet on Fashion-MNIST and save it in build/demo
+	@data=$$(ci/fashion_mnist_folder.sh $(abspath $(CACHE))) && $(ACTIVATED) \
+		python examples/fashion_mnist.py --data "$$data" --output build/demo
+
+parity: build $(ORACLE)/.complete ## Compare every operator with MXNet 1.9.1
+	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
+
+bench: build $(ORACLE)/.complete $(PYTORCH)/.complete ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,lenet picks rows)
+	@$(ACTIVATED) python tests/bench/compare.py $(if $(ROWS),--rows $(ROWS)) \
+		--pytorch $(PYTORCH)/bin/python --mxnet $(ORACLE)/bin/python
+
+environment: build/activate ## Install the pinned tools and write build/activate, without building
+
+clean: ## Remove build/; the environments stay in the cache folder
+	rm -rf build
+
+help: ## List these commands
+	@sed -nE 's/^([a-z]+):.*## /\1\t/p' Makefile | expand -t 13
+
+$(ENVIRONMENT)/.complete: ENVIRONMENT_FILE := ci/environment.yml
+$(LINT)/.complete: ENVIRONMENT_FILE := ci/lint.yml
+$(ORACLE)/.complete: ENVIRONMENT_FILE := ci/oracle.yml
+$(PYTORCH)/.complete: ENVIRONMENT_FILE := ci/pytorch.yml
+%/.complete:
+	@ci/create_environment.sh $(ENVIRONMENT_FILE) $*
+
+# Rewritten only when its text changes, so a new environment reconfigures and nothing else does.
+build/activate: $(ENVIRONMENT)/.complete FORCE
+	@mkdir -p build
+	@sed 's|@ENVIRONMENT@|$(ENVIRONMENT)|g; s|@CHECKOUT@|$(CURDIR)|g' ci/activate.in >$@.$$$$ && \
+		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+
+build/sanitize/.configured: OPTIONS := -DMXNET_SANITIZE=ON -DMXNET_PYTHON=OFF
+build/.configured build/sanitize/.configured: build/activate $(ENVIRONMENT)/.complete Makefile
+	$(ACTIVATED) $(CONFIGURE) -B $(@D) $(OPTIONS)
+	@touch $@
