@@ -1,0 +1,105 @@
+"""Times libmxnet, PyTorch and MXNet 1.9.1 in turns and prints a Markdown table (`make bench`)."""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from contender import THREADS, Contender
+
+TURN_SECONDS = 0.3
+
+
+class Row(NamedTuple):
+    title: str
+    turns: int
+
+
+ROWS = {
+    "mlp": Row("MLP training step, batch 64", turns=12),
+    "lenet": Row("LeNet training step, batch 64", turns=12),
+    "resnet": Row("ResNet-18 training step, batch 16", turns=6),
+    "inference": Row("ResNet-18 inference, batch 1", turns=12),
+    "add": Row("`a + a` on four elements", turns=6),
+    "import": Row("Start Python, import, run one operator", turns=3),
+}
+
+
+def parse_rows(text: str) -> list[str]:
+    rows = text.split(",")
+    for row in rows:
+        if row not in ROWS:
+            raise argparse.ArgumentTypeError(f"no row '{row}': choose from {', '.join(ROWS)}")
+    return rows
+
+
+def median_times(contenders: list[Contender], row: str, turns: int) -> list[float]:
+    """The order rotates, so that drift in the machine's speed falls on every contender alike."""
+    samples: dict[Contender, list[float]] = {contender: [] for contender in contenders}
+    for turn in range(turns):
+        first = turn % len(contenders)
+        for contender in contenders[first:] + contenders[:first]:
+            samples[contender] += contender.take_turn(row, TURN_SECONDS)
+    return [statistics.median(times) for times in samples.values()]
+
+
+def format_time(seconds: float) -> str:
+    # The limits lie just under 1 so that three digits never round up to 1000.
+    if seconds >= 0.9995:
+        return f"{seconds:.3g} s"
+    if seconds >= 0.9995e-3:
+        return f"{seconds * 1e3:.3g} ms"
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def processor_name() -> str:
+    match = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return match[1] if match else platform.machine()
+
+
+def print_cells(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def report(contenders: list[Contender], rows: list[str], turns: int | None) -> None:
+    ours, *peers = contenders
+    print(f"{processor_name()}, {THREADS} threads, float32.")
+    print(f"Times are medians; a ratio below 1 means that {ours.name} is faster.\n")
+    headings = [f"{contender.name} {contender.version}" for contender in contenders]
+    headings += [f"ratio to {peer.name}" for peer in peers]
+    print_cells(["work", *headings])
+    print_cells(["---", *["---:"] * len(headings)])
+    for row in rows:
+        times = median_times(contenders, row, turns or ROWS[row].turns)
+        ratios = [f"{times[0] / time:.2f}" for time in times[1:]]
+        print_cells([ROWS[row].title, *map(format_time, times), *ratios])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--libmxnet", default=sys.executable, help="Python that imports libmxnet")
+    parser.add_argument("--pytorch", required=True, help="Python that has PyTorch")
+    parser.add_argument("--mxnet", required=True, help="Python that has MXNet 1.9.1")
+    parser.add_argument("--rows", type=parse_rows, default=list(ROWS), help=",".join(ROWS))
+    parser.add_argument("--turns", type=int, help="turns for each contender in every row")
+    args = parser.parse_args()
+    if args.turns is not None and args.turns < 1:
+        parser.error(f"--turns must be at least 1, not {args.turns}")
+
+    entries = [
+        ("libmxnet", args.libmxnet, "mxnet", os.environ.get("PYTHONPATH", "")),
+        ("PyTorch", args.pytorch, "pytorch"),
+        ("MXNet", args.mxnet, "mxnet"),
+    ]
+    with ExitStack() as stack:
+        contenders = [stack.enter_context(closing(Contender(*entry))) for entry in entries]
+        report(contenders, args.rows, args.turns)
+
+
+if __name__ == "__main__":
+    main()

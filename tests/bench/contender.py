@@ -1,0 +1,63 @@
+"""One framework in the benchmark: its worker process, which runs only during its turn."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+THREADS = 2
+IMPORT_PROGRAMS = {
+    "mxnet": "import mxnet as mx; a = mx.nd.ones(4); (a + a).wait_to_read()",
+    "pytorch": "import torch; a = torch.ones(4); a + a",
+}
+
+
+class Contender:
+    """Starts `<interface>_worker.py`. Only a contender given `python_path` sees this checkout."""
+
+    def __init__(self, name: str, python: str, interface: str, python_path: str = "") -> None:
+        self.name = name
+        self.import_command = [python, "-c", IMPORT_PROGRAMS[interface]]
+        self.environment = os.environ | {
+            "PYTHONPATH": python_path,
+            "OMP_NUM_THREADS": str(THREADS),
+            "MKL_NUM_THREADS": str(THREADS),
+            "OPENBLAS_NUM_THREADS": str(THREADS),
+        }
+        self.process = subprocess.Popen(
+            [python, Path(__file__).with_name(f"{interface}_worker.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self.environment,
+            text=True,
+            # Should this process be killed, the kernel hangs up on a stopped, orphaned group.
+            process_group=0,
+        )
+        self.version = self.read_answer("starting")
+
+    def take_turn(self, row: str, seconds: float) -> list[float]:
+        """Returns times, in seconds, of one repetition of the row's work."""
+        if row == "import":
+            start = time.perf_counter()
+            subprocess.run(self.import_command, env=self.environment, check=True)
+            return [time.perf_counter() - start]
+        self.process.send_signal(signal.SIGCONT)
+        print(json.dumps({"row": row, "seconds": seconds}), file=self.process.stdin, flush=True)
+        return self.read_answer(f"running the row '{row}'")
+
+    def read_answer(self, activity: str) -> Any:
+        answer = self.process.stdout.readline()
+        if not answer:
+            sys.exit(f"{self.name} ended with status {self.process.wait()} while {activity}")
+        # Idle OpenMP threads spin. Stopping the process keeps them off the next contender's cores,
+        # where a passive wait policy would slow down this one's own turn.
+        self.process.send_signal(signal.SIGSTOP)
+        return json.loads(answer)
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.communicate()

@@ -1,0 +1,72 @@
+"""The benchmark's work in Gluon. libmxnet and MXNet 1.9.1 both run this file."""
+
+import mxnet as mx
+from mxnet import autograd, gluon
+from mxnet.gluon import nn
+from mxnet.gluon.model_zoo.vision import resnet18_v1
+from worker import Work, serve
+
+
+def mlp() -> gluon.HybridBlock:
+    net = nn.HybridSequential()
+    net.add(nn.Dense(128, activation="relu"), nn.Dense(64, activation="relu"), nn.Dense(10))
+    return net
+
+
+def lenet() -> gluon.HybridBlock:
+    net = nn.HybridSequential()
+    net.add(
+        nn.Conv2D(20, 5, activation="relu"),
+        nn.MaxPool2D(2),
+        nn.Conv2D(50, 5, activation="relu"),
+        nn.MaxPool2D(2),
+        nn.Dense(500, activation="relu"),
+        nn.Dense(10),
+    )
+    return net
+
+
+def training_step(net: gluon.HybridBlock, shape: tuple[int, ...], classes: int) -> Work:
+    net.initialize(mx.init.Xavier())
+    net.hybridize(static_alloc=True, static_shape=True)
+    loss_function = gluon.loss.SoftmaxCrossEntropyLoss()
+    loss_function.hybridize(static_alloc=True, static_shape=True)
+    trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1e-5, "momentum": 0.9})
+    data = mx.nd.random.normal(shape=shape)
+    labels = mx.nd.array([index % classes for index in range(shape[0])])
+
+    def step() -> None:
+        with autograd.record():
+            loss = loss_function(net(data), labels)
+        loss.backward()
+        trainer.step(shape[0])
+        mx.nd.waitall()
+
+    return step
+
+
+def inference(net: gluon.HybridBlock, shape: tuple[int, ...]) -> Work:
+    net.initialize(mx.init.Xavier())
+    net.hybridize(static_alloc=True, static_shape=True)
+    data = mx.nd.random.normal(shape=shape)
+    return lambda: net(data).wait_to_read()
+
+
+def small_add() -> Work:
+    a = mx.nd.ones(4)
+    return lambda: a + a
+
+
+if __name__ == "__main__":
+    mx.random.seed(0)
+    serve(
+        mx.__version__,
+        {
+            "mlp": lambda: training_step(mlp(), (64, 784), 10),
+            "lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10),
+            "resnet": lambda: training_step(resnet18_v1(), (16, 3, 224, 224), 1000),
+            "inference": lambda: inference(resnet18_v1(), (1, 3, 224, 224)),
+            "add": small_add,
+        },
+        wait=mx.nd.waitall,
+    )

@@ -1,0 +1,112 @@
+"""The benchmark's work in PyTorch's eager mode, on the same networks as mxnet_worker.py."""
+
+import torch
+from torch import nn
+from worker import Work, serve
+
+
+def mlp() -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(784, 128),
+        nn.ReLU(inplace=True),
+        nn.Linear(128, 64),
+        nn.ReLU(inplace=True),
+        nn.Linear(64, 10),
+    )
+
+
+def lenet() -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(1, 20, 5),
+        nn.ReLU(inplace=True),
+        nn.MaxPool2d(2),
+        nn.Conv2d(20, 50, 5),
+        nn.ReLU(inplace=True),
+        nn.MaxPool2d(2),
+        nn.Flatten(),
+        nn.Linear(50 * 4 * 4, 500),
+        nn.ReLU(inplace=True),
+        nn.Linear(500, 10),
+    )
+
+
+def normalized_convolution(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+    )
+
+
+class ResidualBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        widens = outputs != inputs
+        self.body = nn.Sequential(
+            normalized_convolution(inputs, outputs, 3, stride=2 if widens else 1),
+            nn.ReLU(inplace=True),
+            normalized_convolution(outputs, outputs, 3, stride=1),
+        )
+        self.shortcut = normalized_convolution(inputs, outputs, 1, 2) if widens else nn.Identity()
+
+    def forward(self, data: torch.Tensor) -> torch.Tensor:
+        return self.body(data).add_(self.shortcut(data)).relu_()
+
+
+def resnet18() -> nn.Module:
+    widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+    return nn.Sequential(
+        normalized_convolution(3, 64, 7, stride=2),
+        nn.ReLU(inplace=True),
+        nn.MaxPool2d(3, stride=2, padding=1),
+        *map(ResidualBlock, widths, widths[1:]),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(512, 1000),
+    )
+
+
+def input_for(net: nn.Module, shape: tuple[int, ...]) -> torch.Tensor:
+    """Makes random data. Images, and the network's weights with them, become channels-last."""
+    data = torch.randn(shape)
+    if len(shape) != 4:
+        return data
+    net.to(memory_format=torch.channels_last)
+    return data.to(memory_format=torch.channels_last)
+
+
+def training_step(net: nn.Module, shape: tuple[int, ...], classes: int) -> Work:
+    data = input_for(net, shape)
+    labels = torch.arange(shape[0]) % classes
+    optimizer = torch.optim.SGD(net.parameters(), lr=1e-5, momentum=0.9, fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(net(data), labels).backward()
+        optimizer.step()
+
+    return step
+
+
+def inference(net: nn.Module, shape: tuple[int, ...]) -> Work:
+    data = input_for(net.eval(), shape)
+    return torch.inference_mode()(lambda: net(data))
+
+
+def small_add() -> Work:
+    a = torch.ones(4)
+    return lambda: a + a
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    serve(
+        torch.__version__,
+        {
+            "mlp": lambda: training_step(mlp(), (64, 784), 10),
+            "lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10),
+            "resnet": lambda: training_step(resnet18(), (16, 3, 224, 224), 1000),
+            "inference": lambda: inference(resnet18(), (1, 3, 224, 224)),
+            "add": small_add,
+        },
+        wait=lambda: None,
+    )
