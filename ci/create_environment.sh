@@ -23,7 +23,7 @@ system_pip() {
     "$scratch/venv/bin/python" -m pip "$@"
   elif command -v apt-get >/dev/null; then
     "$scripts/unpack_deb.sh" python3-pip-whl "$scratch/deb"
-    python3 "$scratch"/deb/usr/share/python-wheels/pip-*.whl/pip "$@"
+    python3 "$(echo "$scratch"/deb/usr/share/python-wheels/pip-*.whl)/pip" "$@"
   else
     echo "Cannot install $rattler: python3 has neither pip nor venv." >&2
     return 1

@@ -7,8 +7,8 @@ dependencies:
   - swig=4.5
   - python=3.13
   - numpy=2
-  - onednn=3.13=omp*
-  - openblas=0.3.34=openmp*
+  - onednn=3.13.*=omp*
+  - openblas=0.3.34.*=openmp*
   - jansson=2.15
   - pyyaml=6
   - jinja2=3.1

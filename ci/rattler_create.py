@@ -11,7 +11,7 @@ async def create(prefix: str, packages: list[str]) -> None:
     client = rattler.Client.from_config(rattler.Config.from_toml('tls-root-certs = "system"'))
     records = await rattler.solve(
         ["conda-forge"],
-        packages,
+        [rattler.MatchSpec(package, strict=False) for package in packages],
         gateway=rattler.Gateway(client=client),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
