@@ -1,0 +1,100 @@
+"""Writing, checking and downloading files."""
+
+import hashlib
+import os
+import shutil
+import ssl
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+from ._common import FilePath, require
+
+_DEFAULT_REPO = "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/"
+_STALL_SECONDS = 60
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    scratch = Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def check_sha1(filename: FilePath, sha1_hash: str) -> bool:
+    """Tell whether the file `filename` has the hexadecimal SHA-1 digest `sha1_hash`."""
+    with open(filename, "rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest() == sha1_hash
+
+
+def download(
+    url: str,
+    path: FilePath | None = None,
+    overwrite: bool = False,
+    sha1_hash: str | None = None,
+    retries: int = 5,
+    verify_ssl: bool = True,
+) -> str:
+    """Download `url`, unless it is there already, and return the file's path.
+
+    Args:
+        url: What to fetch.
+        path: The file to write, or an existing folder. The current folder by default.
+        overwrite: Fetch it even if the file exists.
+        sha1_hash: The digest that the file must have. An existing file without it is replaced.
+        retries: How many more attempts follow a failed one.
+        verify_ssl: Check the server's certificate.
+    """
+    require(retries >= 0, f"retries must not be negative, but is {retries}")
+    target = Path(path or ".").expanduser()
+    if target.is_dir():
+        name = urlsplit(url).path.rpartition("/")[2]
+        require(name, f"{url} does not end in a file name: give one as path")
+        target /= name
+    if not verify_ssl:
+        warnings.warn(f"Unverified HTTPS request: verify_ssl is off for {url}", stacklevel=2)
+    if not overwrite and target.exists() and (not sha1_hash or check_sha1(target, sha1_hash)):
+        return str(target)
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    print(f"Downloading {url} to {target}")
+    for attempts_left in range(retries, -1, -1):
+        try:
+            _fetch(url, target, sha1_hash, verify_ssl)
+            break
+        except (OSError, HTTPException, UserWarning) as error:
+            if not attempts_left:
+                error.add_note(f"while downloading {url} to {target}")
+                raise
+    return str(target)
+
+
+def _fetch(url: str, target: Path, sha1_hash: str | None, verify_ssl: bool) -> None:
+    tls = None if verify_ssl else ssl._create_unverified_context()
+    with replacing(target) as scratch:
+        with urlopen(url, timeout=_STALL_SECONDS, context=tls) as reply, scratch.open("wb") as file:
+            shutil.copyfileobj(reply, file)
+            # A sized read of a dropped connection looks like the end of the file.
+            promised = int(reply.headers.get("Content-Length", file.tell()))
+            if file.tell() != promised:
+                raise OSError(f"received {file.tell()} of {promised} bytes")
+        if sha1_hash and not check_sha1(scratch, sha1_hash):
+            raise UserWarning(f"The content of {url} does not have the SHA-1 digest {sha1_hash}")
+
+
+def _get_repo_url() -> str:
+    """Return the base URL of datasets and models, which MXNET_GLUON_REPO overrides."""
+    return os.environ.get("MXNET_GLUON_REPO", _DEFAULT_REPO).rstrip("/") + "/"
+
+
+def _get_repo_file_url(namespace: str, filename: str) -> str:
+    return f"{_get_repo_url()}{namespace}/{filename}"

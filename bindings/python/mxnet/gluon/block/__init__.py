@@ -1,0 +1,7 @@
+"""The base classes of layers and networks."""
+
+from ..parameter import DeferredInitializationError, Parameter, ParameterDict
+from .base import Block
+from .hybrid import HybridBlock
+from .nesting import _flatten, _regroup
+from .symbolic import SymbolBlock

@@ -1,0 +1,405 @@
+"""One weight: its value and gradient on each device."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ... import autograd, initializer, symbol
+from ... import ndarray as nd
+from ...base import MXNetError
+from ...context import Context, cpu, current_context
+from ...ndarray import NDArray
+from ...symbol import Symbol
+from .._common import Contexts, DType, InitializerLike, context_list, require
+from ..utils import shape_is_known
+
+
+class DeferredInitializationError(MXNetError):
+    """A parameter was read before the first forward pass gave it a shape."""
+
+
+def require_dense(name: str, argument: str, stype: str) -> None:
+    """Refuse a storage type other than 'default' for the parameter `name`."""
+    if stype in ("row_sparse", "csr"):
+        raise NotImplementedError(
+            f"Parameter '{name}': {argument}='{stype}' needs sparse storage, which is not supported"
+        )
+    require(stype == "default", f"Parameter '{name}': {argument}={stype!r} is no storage type")
+
+
+class Parameter:
+    """A weight of a block, with one copy of its value and gradient on each context.
+
+    Args:
+        name: The name in graphs and exported files.
+        grad_req: 'write' replaces the gradient in each backward pass, 'add' accumulates it until
+            `zero_grad`, and 'null' keeps none.
+        shape: The sizes, with 0 for one that is not known yet.
+        dtype: The element type.
+        lr_mult: A factor on the optimizer's learning rate.
+        wd_mult: A factor on the optimizer's weight decay.
+        init: An initializer or its name. It wins over the one given for the whole network.
+        allow_deferred_init: Let `initialize` wait for a forward pass to complete the shape.
+        differentiable: If false, `grad_req` stays 'null' whatever is assigned to it.
+        stype: The value's storage. Only 'default' is supported.
+        grad_stype: The gradient's storage. Only 'default' is supported.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        grad_req: str = "write",
+        shape: int | Sequence[int] | None = None,
+        dtype: DType = np.float32,
+        lr_mult: float = 1.0,
+        wd_mult: float = 1.0,
+        init: InitializerLike | None = None,
+        allow_deferred_init: bool = False,
+        differentiable: bool = True,
+        stype: str = "default",
+        grad_stype: str = "default",
+    ) -> None:
+        require_dense(name, "stype", stype)
+        require_dense(name, "grad_stype", grad_stype)
+        self.name = name
+        self.lr_mult = lr_mult
+        self.wd_mult = wd_mult
+        self.init = init
+        self._shape: tuple[int, ...] | None = None
+        self._dtype = dtype
+        self._stype = stype
+        self._grad_stype = grad_stype
+        self._differentiable = differentiable
+        self._allow_deferred_init = allow_deferred_init
+        self._var: Symbol | None = None
+        # The three lists run in parallel.
+        self._ctx_list: list[Context] = []
+        self._data: list[NDArray] | None = None
+        self._grad: list[NDArray] | None = None
+        # Empty, or (initializer, contexts, default initializer, value or None).
+        self._deferred_init: tuple[Any, ...] = ()
+        self._grad_req = "null"
+        self.grad_req = grad_req
+        if shape is not None:
+            self.shape = shape
+
+    def __repr__(self) -> str:
+        return f"Parameter {self.name} (shape={self.shape}, dtype={self.dtype})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A copied or unpickled array has lost its link to its gradient.
+        vars(self).update(state)
+        if self._data is not None and self._grad is not None:
+            autograd.mark_variables(self._data, self._grad, self._grad_req)
+
+    @property
+    def grad_req(self) -> str:
+        """How backward passes treat the gradient. Changing it discards the gradient."""
+        return self._grad_req
+
+    @grad_req.setter
+    def grad_req(self, req: str) -> None:
+        require(
+            req in ("write", "add", "null"),
+            f"Parameter '{self.name}': grad_req must be 'write', 'add' or 'null', not {req!r}",
+        )
+        if not self._differentiable or req == self._grad_req:
+            return
+        self._grad_req = req
+        if self._data is not None:
+            if req == "null":
+                self._data = [array.detach() for array in self._data]
+            self._init_grad()
+
+    @property
+    def dtype(self) -> DType:
+        """The element type. Assigning to it casts the parameter."""
+        return self._dtype
+
+    @dtype.setter
+    def dtype(self, dtype: DType) -> None:
+        self.cast(dtype)
+
+    @property
+    def shape(self) -> Any:
+        """The sizes as a tuple, or None. Assignment may only fill in unknown sizes."""
+        return self._shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        self._shape = self._merged_shape(shape)
+
+    def _merged_shape(self, shape: Any) -> tuple[int, ...]:
+        new = (int(shape),) if np.isscalar(shape) else tuple(map(int, shape))  # type: ignore[arg-type]
+        if not self._shape:
+            return new
+        pairs = list(zip(self._shape, new, strict=False))
+        require(
+            len(new) == len(self._shape) and all(a == b or min(a, b) <= 0 for a, b in pairs),
+            f"Parameter '{self.name}' has the shape {self._shape}, which does not fit {new}",
+        )
+        return tuple(max(pair) for pair in pairs)
+
+    def initialize(
+        self,
+        init: InitializerLike | None = None,
+        ctx: Contexts | None = None,
+        default_init: InitializerLike | None = None,
+        force_reinit: bool = False,
+    ) -> None:
+        """Give the parameter its first value, now or as soon as its shape is known.
+
+        Args:
+            init: The initializer to use, in place of the parameter's own.
+            ctx: The context or contexts to keep copies on. The current context by default.
+            default_init: Used when there is no other initializer. `Uniform()` by default.
+            force_reinit: Replace an existing value, which is otherwise kept with a warning.
+        """
+        if self._data is not None and not force_reinit:
+            warnings.warn(
+                f"Parameter '{self.name}' is already initialized and keeps its value: "
+                "pass force_reinit=True to replace it",
+                stacklevel=2,
+            )
+            return
+        known = shape_is_known(self._shape)
+        if not known and not self._allow_deferred_init:
+            raise ValueError(
+                f"Parameter '{self.name}' cannot be initialized with the shape {self._shape}: "
+                "give every size, or allow_deferred_init=True"
+            )
+        contexts = context_list(current_context() if ctx is None else ctx)
+        default_init = default_init or initializer.Uniform()
+        self._deferred_init = (init or self.init or default_init, contexts, default_init, None)
+        if known:
+            self._finish_deferred_init()
+
+    def _finish_deferred_init(self) -> None:
+        if not self._deferred_init:
+            return
+        init, contexts, default_init, value = self._deferred_init
+        require(
+            shape_is_known(self._shape),
+            f"Parameter '{self.name}' has the incomplete shape {self._shape}, and the inputs do "
+            "not determine it: give the layer in_units or in_channels",
+        )
+        with autograd.pause():
+            if value is None:
+                value = nd.zeros(self.shape, ctx=cpu(), dtype=self._dtype)
+                description = initializer.InitDesc(self.name, {"__init__": init})
+                initializer.create(default_init)(description, value)
+            self._init_impl(value.astype(self._dtype, copy=False), contexts)
+
+    def _init_impl(self, data: NDArray, ctx_list: Sequence[Context]) -> None:
+        """Replace the arrays with copies of `data` on `ctx_list`."""
+        with autograd.pause():
+            self._data = [data.copyto(ctx) for ctx in ctx_list]
+        self._ctx_list = list(ctx_list)
+        self._deferred_init = ()
+        self._init_grad()
+
+    def _init_grad(self) -> None:
+        if self._grad_req == "null":
+            self._grad = None
+            return
+        arrays = self.list_data()
+        self._grad = [nd.zeros(a.shape, ctx=a.context, dtype=a.dtype) for a in arrays]
+        autograd.mark_variables(arrays, self._grad, self._grad_req)
+
+    def _check_loadable(
+        self, data: NDArray, ctx: Contexts | None, cast_dtype: bool, dtype_source: str
+    ) -> None:
+        """Raise whatever `_load_init` would, changing nothing."""
+        require(
+            dtype_source in ("current", "saved"),
+            f"dtype_source must be 'current' or 'saved', not {dtype_source!r}",
+        )
+        self._merged_shape(data.shape)
+        require(
+            cast_dtype or np.dtype(self._dtype) == data.dtype,
+            f"Parameter '{self.name}' is {np.dtype(self._dtype)} but was saved as "
+            f"{np.dtype(data.dtype)}: pass cast_dtype=True to convert",
+        )
+        if ctx is not None and (self._data is not None or self._deferred_init):
+            require(
+                set(context_list(ctx)) == set(self.list_ctx()),
+                f"Parameter '{self.name}' was initialized on {self.list_ctx()} and cannot be "
+                f"loaded on {ctx}: move it with reset_ctx",
+            )
+
+    def _load_init(
+        self,
+        data: NDArray,
+        ctx: Contexts | None,
+        cast_dtype: bool = False,
+        dtype_source: str = "current",
+    ) -> None:
+        """Take a saved value, whether or not the parameter is initialized."""
+        self._check_loadable(data, ctx, cast_dtype, dtype_source)
+        self.shape = data.shape
+        if np.dtype(self._dtype) != data.dtype:
+            if dtype_source == "saved":
+                self.cast(data.dtype)
+            else:
+                data = data.astype(self._dtype)
+        if self._data is not None:
+            self.set_data(data)
+        elif self._deferred_init:
+            self._init_impl(data, self.list_ctx())
+        else:
+            self._init_impl(data, context_list(cpu() if ctx is None else ctx))
+
+    def _reduce(self) -> NDArray:
+        """Return a new array on the CPU: the mean of the copies, whose statistics may differ."""
+        arrays = self.list_data()
+        with autograd.pause():
+            if len(arrays) == 1 or np.dtype(self._dtype).kind != "f":
+                return arrays[0].copyto(cpu())
+            return nd.add_n(*(array.as_in_context(cpu()) for array in arrays)) / len(arrays)
+
+    def reset_ctx(self, ctx: Contexts | None) -> None:
+        """Move the parameter to the context or contexts `ctx`, discarding its gradient."""
+        contexts = context_list(current_context() if ctx is None else ctx)
+        if self._data is not None:
+            self._init_impl(self._reduce(), contexts)
+        elif self._deferred_init:
+            init, _, default_init, value = self._deferred_init
+            self._deferred_init = (init, contexts, default_init, value)
+        else:
+            raise ValueError(f"Parameter '{self.name}' is not initialized, so it cannot be moved")
+
+    def set_data(self, data: Any) -> None:
+        """Copy the NDArray or NumPy array `data` into the parameter on every context."""
+        require(
+            self._data is not None or self._deferred_init,
+            f"Parameter '{self.name}' must be initialized before set_data",
+        )
+        self.shape = data.shape
+        with autograd.pause():
+            if self._data is None:
+                value = nd.array(data, ctx=cpu(), dtype=self._dtype)
+                self._deferred_init = (*self._deferred_init[:3], value)
+            else:
+                for array in self._data:
+                    array[:] = data
+
+    def _raise_uninitialized(self) -> NoReturn:
+        if self._deferred_init:
+            raise DeferredInitializationError(
+                f"Parameter '{self.name}' has not been initialized yet: it waits for a forward "
+                "pass to give its shape. Run one batch, or give the layer in_units or in_channels"
+            )
+        raise RuntimeError(
+            f"Parameter '{self.name}' has not been initialized: call initialize() on its block, "
+            "or load its value"
+        )
+
+    def _position(self, ctx: Context | None) -> int:
+        """Return which copy serves `ctx`. Pinned and shared memory use the CPU's copy."""
+        if ctx is None:
+            if len(self._ctx_list) == 1:
+                return 0
+            ctx = current_context()
+        try:
+            return self._ctx_list.index(ctx)
+        except ValueError:
+            if ctx.device_type.startswith("cpu") and cpu(ctx.device_id) in self._ctx_list:
+                return self._ctx_list.index(cpu(ctx.device_id))
+            raise RuntimeError(
+                f"Parameter '{self.name}' was not initialized on {ctx}, only on {self._ctx_list}"
+            ) from None
+
+    def data(self, ctx: Context | None = None) -> NDArray:
+        """Return the value on `ctx`: by default the only copy, or the current context's."""
+        if self._data is None:
+            self._raise_uninitialized()
+        return self._data[self._position(ctx)]
+
+    def list_data(self) -> list[NDArray]:
+        """Return the value on each context, in the order of `list_ctx`."""
+        if self._data is None:
+            self._raise_uninitialized()
+        return self._data
+
+    def grad(self, ctx: Context | None = None) -> NDArray:
+        """Return the gradient on `ctx`, which is chosen as in `data`."""
+        return self.list_grad()[self._position(ctx)]
+
+    def list_grad(self) -> list[NDArray]:
+        """Return the gradient on each context, in the order of `list_ctx`."""
+        if self._grad is not None:
+            return self._grad
+        if self._data is None:
+            self._raise_uninitialized()
+        raise RuntimeError(f"Parameter '{self.name}' has no gradient, as its grad_req is 'null'")
+
+    def list_ctx(self) -> list[Context]:
+        """Return the contexts that hold the parameter, or will once its shape is known."""
+        if self._data is not None:
+            return self._ctx_list
+        if not self._deferred_init:
+            self._raise_uninitialized()
+        return self._deferred_init[1]
+
+    def row_sparse_data(self, row_id: NDArray) -> NoReturn:
+        """Raise RuntimeError: only a row_sparse parameter serves the rows `row_id`."""
+        raise RuntimeError(f"Parameter '{self.name}' is dense, not row_sparse: use data()")
+
+    list_row_sparse_data = row_sparse_data
+
+    def zero_grad(self) -> None:
+        """Set the gradient, if there is one, to zero on every context."""
+        with autograd.pause():
+            for gradient in self._grad or ():
+                gradient[:] = 0
+
+    def var(self) -> Symbol:
+        """Return the variable that stands for this parameter in graphs."""
+        if self._var is None:
+            self._var = symbol.var(
+                self.name,
+                shape=self._shape,
+                dtype=self._dtype,
+                lr_mult=self.lr_mult,
+                wd_mult=self.wd_mult,
+                init=self._graph_initializer(),
+                stype=self._stype,
+            )
+        return self._var
+
+    def _graph_initializer(self) -> InitializerLike | None:
+        return self.init
+
+    def cast(self, dtype: DType) -> None:
+        """Convert the value and the gradient to `dtype`."""
+        if self._data is not None:
+            with autograd.pause():
+                self._data = [array.astype(dtype) for array in self._data]
+                if self._grad is not None:
+                    self._grad = [gradient.astype(dtype) for gradient in self._grad]
+                    autograd.mark_variables(self._data, self._grad, self._grad_req)
+        self._dtype = dtype
+        self._var = None
+
+
+class Constant(Parameter):
+    """A parameter called `name` that holds the array or array-like `value` and is never trained."""
+
+    def __init__(self, name: str, value: Any) -> None:
+        self.value = value if isinstance(value, NDArray) else nd.array(value)
+        super().__init__(
+            name,
+            grad_req="null",
+            shape=self.value.shape,
+            dtype=self.value.dtype,
+            init=initializer.Constant(self.value),
+            differentiable=False,
+        )
+
+    def __repr__(self) -> str:
+        return f"Constant {self.name} (shape={self.shape}, dtype={self.dtype})"
+
+    def _graph_initializer(self) -> None:
+        """Keep the value out of the graph's JSON: it is saved with the other parameters."""
