@@ -1,0 +1,50 @@
+"""Turning samples into batches: one at a time, or straight from the arrays that hold them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ... import ndarray as nd
+from ...ndarray import NDArray
+
+
+def default_batchify_fn(data: Sequence[Any]) -> Any:
+    """Stack the samples `data` along a new first axis. Tuples give a list, one array a field."""
+    if isinstance(data[0], NDArray):
+        return nd.stack(*data)
+    if isinstance(data[0], tuple):
+        return [default_batchify_fn(field) for field in zip(*data, strict=True)]
+    stacked = np.asarray(data)
+    return nd.array(stacked, dtype=stacked.dtype)
+
+
+def gather(source: Any, indices: Sequence[Any]) -> Any:
+    """Return what `default_batchify_fn` makes of the items of `source` at `indices`."""
+    batch = gather_whole(source, indices)
+    return default_batchify_fn([source[i] for i in indices]) if batch is None else batch
+
+
+def gather_whole(source: Any, indices: Sequence[Any]) -> Any:
+    """Do as `gather` without visiting each sample, or return None if `source` does not allow it.
+
+    A dataset takes part by defining `_gather(indices)`, with this contract, in the class that
+    defines its `__getitem__`. A subclass that changes how samples are read thus drops out.
+    """
+    if not isinstance(source, NDArray | np.ndarray):
+        reader = next((c for c in type(source).__mro__ if "__getitem__" in vars(c)), object)
+        return source._gather(indices) if "_gather" in vars(reader) else None
+    if not all(type(index) is int or isinstance(index, np.integer) for index in indices):
+        return None
+    rows = np.array(indices, dtype=np.int64)
+    if isinstance(source, NDArray):
+        return _take_rows(source, rows) if source.ndim > 1 else None
+    return None if source.dtype == object else nd.array(source[rows], dtype=source.dtype)
+
+
+def _take_rows(array: NDArray, rows: np.ndarray) -> NDArray:
+    count = array.shape[0]
+    outside = rows[(rows < -count) | (rows >= count)]
+    if outside.size:
+        raise IndexError(f"index {outside[0]} is out of range for {count} samples")
+    return nd.take(array, nd.array(rows % count, ctx=array.context, dtype="int64"))
