@@ -1,0 +1,111 @@
+cmake_minimum_required(VERSION 3.26)
+project(libmxnet LANGUAGES C)
+
+option(MXNET_PYTHON "Build the Python binding" ON)
+option(MXNET_BLAS "Use OpenBLAS if it is found" ON)
+option(MXNET_ONEDNN "Use oneDNN 3 if it is found" ON)
+option(MXNET_WERROR "Treat warnings as errors" OFF)
+option(MXNET_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${MXNET_WERROR})
+
+add_compile_definitions(_GNU_SOURCE)
+# The generated calls list each parameter's default and then override some.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-override-init
+                    -Wno-missing-field-initializers)
+# None of these changes how NaN, infinity or rounding behave, except that a * b + c may be fused.
+add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=fast
+                    -fno-semantic-interposition)
+if(MXNET_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
+find_path(JANSSON_INCLUDE jansson.h REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+
+# The generator. It leaves a file untouched if its text is the same.
+set(GEN ${CMAKE_BINARY_DIR}/gen)
+file(GLOB families CONFIGURE_DEPENDS spec/ops/*.yaml)
+file(GLOB generator CONFIGURE_DEPENDS gen/*.py)
+set(generated ${GEN}/op_table.c ${GEN}/mxnet/c_binding_api.h)
+foreach(family IN LISTS families)
+  cmake_path(GET family STEM name)
+  list(APPEND generated ${GEN}/ops/${name}.h ${GEN}/ops/${name}.c ${GEN}/ops/${name}_loops.c)
+endforeach()
+add_custom_command(
+  OUTPUT ${GEN}/stamp
+  BYPRODUCTS ${generated} ${GEN}/capi.i
+  COMMAND Python::Interpreter -m gen spec ${CMAKE_BINARY_DIR}
+  COMMAND ${CMAKE_COMMAND} -E touch ${GEN}/stamp
+  DEPENDS ${families} ${generator} spec/api.yaml
+  WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  COMMENT "Generating from spec/")
+add_custom_target(generate DEPENDS ${GEN}/stamp)
+# Integers in a map wrap around.
+set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS
+                            "-fwrapv;-Wno-unused;-Wno-unused-parameter;-Wno-bool-compare;-Wno-tautological-compare")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/kernels/(blas|onednn)/")
+add_library(objects OBJECT ${sources} ${generated})
+add_dependencies(objects generate)
+add_library(dependencies INTERFACE)
+target_include_directories(dependencies INTERFACE src src/include ${GEN})
+target_include_directories(dependencies SYSTEM INTERFACE ${JANSSON_INCLUDE})
+target_link_libraries(dependencies INTERFACE OpenMP::OpenMP_C Threads::Threads ${JANSSON_LIBRARY} m)
+target_link_libraries(objects PRIVATE dependencies)
+
+# Adds the kernels in src/kernels/<folder> if their library and header are there.
+function(optional_kernels folder library header)
+  string(TOUPPER ${folder} NAME)
+  find_library(${NAME}_LIBRARY ${library})
+  find_path(${NAME}_INCLUDE ${header} PATH_SUFFIXES ${library})
+  if(MXNET_${NAME} AND ${NAME}_LIBRARY AND ${NAME}_INCLUDE)
+    file(GLOB kernels CONFIGURE_DEPENDS src/kernels/${folder}/*.c)
+    target_sources(objects PRIVATE ${kernels})
+    target_compile_definitions(dependencies INTERFACE MX_USE_${NAME})
+    target_include_directories(dependencies SYSTEM INTERFACE ${${NAME}_INCLUDE})
+    target_link_libraries(dependencies INTERFACE ${${NAME}_LIBRARY})
+  else()
+    message(STATUS "Building without ${library}")
+  endif()
+endfunction()
+optional_kernels(blas openblas cblas.h)
+optional_kernels(onednn dnnl oneapi/dnnl/dnnl_version_hash.h) # only version 3 has this header
+
+add_library(mxnet_static STATIC $<TARGET_OBJECTS:objects>)
+target_link_libraries(mxnet_static PUBLIC dependencies)
+add_library(mxnet SHARED $<TARGET_OBJECTS:objects>)
+target_link_libraries(mxnet PRIVATE dependencies)
+target_include_directories(mxnet INTERFACE src/include ${GEN})
+set(exports ${CMAKE_SOURCE_DIR}/src/api/exports.map)
+target_link_options(mxnet PRIVATE LINKER:--version-script=${exports},--no-undefined,-Bsymbolic)
+set_target_properties(mxnet PROPERTIES LINK_DEPENDS ${exports})
+set_target_properties(mxnet_static PROPERTIES OUTPUT_NAME mxnet)
+
+if(MXNET_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+
+enable_testing()
+file(GLOB tests CONFIGURE_DEPENDS tests/c/test_*.c)
+foreach(test IN LISTS tests)
+  cmake_path(GET test STEM name)
+  add_executable(${name} ${test})
+  target_link_libraries(${name} PRIVATE mxnet_static)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT MXNET_POISON_MEMORY=1 TIMEOUT 600)
+endforeach()

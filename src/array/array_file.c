@@ -1,0 +1,205 @@
+#include "array/array_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the files are little-endian");
+
+static const uint64_t list_magic = 0x112;
+static const uint32_t magic_v1 = 0xF993FAC8, magic_v2 = 0xF993FAC9, magic_v3 = 0xF993FACA;
+
+#define PUT(stream, type, value) fwrite(&(type){value}, sizeof(type), 1, stream)
+
+typedef struct {
+  const mx_array_file *file;
+  bool np_shape, bare;
+} writing;
+
+static int write_array(FILE *stream, const mx_array *array, bool np_shape) {
+  MX_TRY(mx_storage_wait(array->storage));
+  // Version 2 takes a shape without axes to mean that there is no array.
+  PUT(stream, uint32_t, np_shape || array->shape.ndim == 0 ? magic_v3 : magic_v2);
+  PUT(stream, int32_t, 0); // dense
+  PUT(stream, int32_t, array->shape.ndim);
+  fwrite(array->shape.dim, sizeof(int64_t), array->shape.ndim, stream);
+  PUT(stream, int32_t, array->device.type);
+  PUT(stream, int32_t, array->device.id);
+  PUT(stream, int32_t, array->dtype);
+  fwrite(array->data, 1, mx_array_bytes(array), stream);
+  return 0;
+}
+
+static int write_file(FILE *stream, const void *context) {
+  const writing *job = context;
+  const mx_array_file *file = job->file;
+  if (job->bare)
+    return write_array(stream, file->arrays[0], job->np_shape);
+  PUT(stream, uint64_t, list_magic);
+  PUT(stream, uint64_t, 0);
+  PUT(stream, uint64_t, file->count);
+  for (int i = 0; i < file->count; i++)
+    MX_TRY(write_array(stream, file->arrays[i], job->np_shape));
+  PUT(stream, uint64_t, file->names ? file->count : 0);
+  for (int i = 0; file->names && i < file->count; i++) {
+    PUT(stream, uint64_t, strlen(file->names[i]));
+    fputs(file->names[i], stream);
+  }
+  return 0;
+}
+
+int mx_array_file_save(const char *path, const mx_array_file *file, bool np_shape) {
+  return mx_file_save(path, write_file, &(writing){file, np_shape, false});
+}
+
+int mx_array_encode(const mx_array *array, bool np_shape, char **bytes, size_t *size) {
+  mx_array_file file = {.arrays = (mx_array **)&array, .count = 1};
+  return mx_file_collect(write_file, &(writing){&file, np_shape, true}, bytes, size);
+}
+
+typedef struct {
+  FILE *stream;
+  uint64_t offset, size;
+} reader;
+
+// Fails unless `count` items of `size` bytes are left.
+static int expect(const reader *in, uint64_t count, uint64_t size, const char *what) {
+  if (count <= (in->size - in->offset) / size)
+    return 0;
+  return mx_fail("the data is too short for %s: it ends at %" PRIu64 " bytes", what, in->size);
+}
+
+static int take(reader *in, void *to, size_t bytes, const char *what) {
+  MX_TRY(expect(in, bytes, 1, what));
+  if (fread(to, 1, bytes, in->stream) != bytes)
+    return mx_fail("cannot read %s: %s", what, ferror(in->stream) ? strerror(errno) : "cut short");
+  in->offset += bytes;
+  return 0;
+}
+
+static int read_shape(reader *in, uint32_t magic, mx_shape *shape) {
+  bool oldest = magic < magic_v1 || magic > magic_v3; // where the first word is the rank
+  int32_t storage_type = 0, ndim = (int32_t)magic;
+  if (magic == magic_v2 || magic == magic_v3)
+    MX_TRY(take(in, &storage_type, sizeof storage_type, "a storage type"));
+  if (storage_type != 0)
+    return mx_fail("storage type %d is not dense, the only one supported", storage_type);
+  if (!oldest)
+    MX_TRY(take(in, &ndim, sizeof ndim, "a shape"));
+  if (ndim == (magic == magic_v3 ? -1 : 0))
+    return mx_fail("an array was saved before it had a shape");
+  if (ndim < 0 || ndim > MX_MAX_DIMS)
+    return mx_fail("an array has %d axes, where the limit is %d", ndim, MX_MAX_DIMS);
+  *shape = (mx_shape){.ndim = ndim};
+  for (int axis = 0; axis < ndim; axis++)
+    MX_TRY(take(in, &shape->dim[axis], oldest ? sizeof(uint32_t) : sizeof(int64_t), "a shape"));
+  return mx_shape_check(shape);
+}
+
+// Leaves a partly read array in `*array` for the caller to release.
+static int read_array(reader *in, mx_array **array) {
+  uint32_t magic;
+  mx_shape shape;
+  struct {
+    int32_t device_type, device_id, dtype;
+  } header;
+  MX_TRY(take(in, &magic, sizeof magic, "an array"));
+  MX_TRY(read_shape(in, magic, &shape));
+  MX_TRY(take(in, &header, sizeof header, "a device and a dtype"));
+  if (!mx_dtype_in(header.dtype, MX_ALL_DTYPES))
+    return mx_fail("%d is not the code of a supported dtype", header.dtype);
+  MX_TRY(expect(in, mx_shape_size(&shape), mx_dtype_size(header.dtype), "an array's elements"));
+  *array = mx_array_new(&shape, header.dtype, MX_HOST);
+  return *array ? take(in, (*array)->data, mx_array_bytes(*array), "an array's elements") : -1;
+}
+
+static int read_names(reader *in, mx_array_file *file) {
+  uint64_t count;
+  MX_TRY(take(in, &count, sizeof count, "the number of names"));
+  if (count == 0)
+    return 0;
+  if (count != (uint64_t)file->count)
+    return mx_fail("there are %" PRIu64 " names for %d arrays", count, file->count);
+  if (!(file->names = MX_NEW(char *, count)))
+    return -1;
+  for (int i = 0; i < file->count; i++) {
+    uint64_t length;
+    MX_TRY(take(in, &length, sizeof length, "a name"));
+    MX_TRY(expect(in, length, 1, "a name"));
+    if (!(file->names[i] = MX_NEW(char, length + 1)))
+      return -1;
+    MX_TRY(take(in, file->names[i], length, "a name"));
+  }
+  return 0;
+}
+
+static int read_list(reader *in, mx_array_file *file) {
+  enum { SMALLEST_ARRAY = 20 };
+  struct {
+    uint64_t magic, unused, count;
+  } header;
+  MX_TRY(take(in, &header, sizeof header, "the header"));
+  if (header.magic != list_magic)
+    return mx_fail("this is not an MXNet array file");
+  MX_TRY(expect(in, header.count, SMALLEST_ARRAY, "the arrays that it declares"));
+  if (header.count > INT_MAX)
+    return mx_fail("%" PRIu64 " arrays are too many", header.count);
+  if (!(file->arrays = MX_NEW(mx_array *, header.count)))
+    return -1;
+  file->count = (int)header.count;
+  for (int i = 0; i < file->count; i++)
+    MX_TRY(read_array(in, &file->arrays[i]));
+  return read_names(in, file);
+}
+
+// Reads a list into `file`, or else one array, and closes the stream.
+static int read_stream(reader in, const char *name, mx_array_file *file, mx_array **array) {
+  if (!in.stream)
+    return mx_fail("cannot load %s: %s", name, strerror(errno));
+  int status = file ? read_list(&in, file) : read_array(&in, array);
+  fclose(in.stream);
+  if (!status)
+    return 0;
+  if (file)
+    mx_array_file_free(file);
+  else
+    mx_release(*array);
+  return mx_fail_within("cannot load %s, at offset %" PRIu64, name, in.offset);
+}
+
+static reader read_memory(const void *bytes, size_t size) {
+  return (reader){fmemopen((void *)bytes, size, "r"), 0, size};
+}
+
+int mx_array_file_load(const char *path, mx_array_file *file) {
+  *file = (mx_array_file){0};
+  struct stat facts = {0};
+  FILE *stream = fopen(path, "rbe");
+  if (stream)
+    fstat(fileno(stream), &facts);
+  return read_stream((reader){stream, 0, facts.st_size}, path, file, NULL);
+}
+
+int mx_array_file_parse(const void *bytes, size_t size, mx_array_file *file) {
+  *file = (mx_array_file){0};
+  return read_stream(read_memory(bytes, size), "the buffer", file, NULL);
+}
+
+int mx_array_decode(const void *bytes, size_t size, mx_array **array) {
+  mx_array *result = NULL;
+  MX_TRY(read_stream(read_memory(bytes, size), "the array", NULL, &result));
+  *array = result;
+  return 0;
+}
+
+void mx_array_file_free(mx_array_file *file) {
+  for (int i = 0; file->names && i < file->count; i++)
+    free(file->names[i]);
+  free((void *)file->names);
+  mx_arrays_free(file->arrays, file->count);
+  *file = (mx_array_file){0};
+}

@@ -1,0 +1,62 @@
+#include "array/device.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/lock.h"
+#include "base/table.h"
+
+enum { DEVICE_IDS = 1024 };
+
+int mx_device_check(mx_device device) {
+  if (device.type == MX_GPU)
+    return mx_fail("gpu(%d) cannot be used: this build has no CUDA support", device.id);
+  if (device.type != MX_CPU && device.type != MX_CPU_PINNED && device.type != MX_CPU_SHARED)
+    return mx_fail("%d is not a type of device", device.type);
+  if (device.id < 0 || device.id >= DEVICE_IDS)
+    return mx_fail("device id %d is not from 0 to %d", device.id, DEVICE_IDS - 1);
+  return 0;
+}
+
+int mx_device_parse(const char *text, mx_device *device) {
+  static const char *const names[] = {"", "cpu", "gpu", "cpu_pinned", NULL, "cpu_shared"};
+  size_t length = strcspn(text, "(");
+  char *end = NULL;
+  long id = text[length] ? strtol(text + length + 1, &end, 10) : 0;
+  bool well_formed = !end || (strcmp(end, ")") == 0 && id >= 0 && id < DEVICE_IDS);
+  for (int type = 0; well_formed && type < MX_COUNT(names); type++)
+    if (names[type] && strlen(names[type]) == length && strncmp(names[type], text, length) == 0) {
+      *device = (mx_device){type, (int)id};
+      return 0;
+    }
+  return mx_fail("expected a device such as cpu(0), not '%s'", text);
+}
+
+static mx_random_key streams[DEVICE_IDS];
+
+void mx_random_seed_all(uint64_t seed) {
+  mx_lock();
+  for (int id = 0; id < DEVICE_IDS; id++)
+    streams[id] = (mx_random_key){mx_hash_mix(mx_hash_mix(0, seed), id + 1), 0};
+  mx_unlock();
+}
+
+__attribute__((constructor)) static void seed_with_zero(void) {
+  mx_random_seed_all(0);
+}
+
+int mx_random_seed_device(uint64_t seed, mx_device device) {
+  MX_TRY(mx_device_check(device));
+  mx_lock();
+  streams[device.id] = (mx_random_key){mx_hash_mix(0, seed), 0};
+  mx_unlock();
+  return 0;
+}
+
+mx_random_key mx_random_next_key(mx_device device) {
+  mx_lock();
+  mx_random_key key = streams[device.id];
+  streams[device.id].call++;
+  mx_unlock();
+  return key;
+}

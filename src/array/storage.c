@@ -1,0 +1,127 @@
+#include "array/storage.h"
+
+#include <string.h>
+
+#include "array/pool.h"
+#include "base/alloc.h"
+#include "base/lock.h"
+
+// Up to this many bytes lie in the storage's own block, which spares small arrays the pool's lock.
+enum { INLINE_BYTES = 512 };
+
+struct mx_fault {
+  mx_object object;
+  atomic_bool raised;
+  char message[];
+};
+
+static mx_fault *earliest_fault;
+
+static void destroy_storage(void *self) {
+  mx_storage *storage = self;
+  if (storage->bytes > INLINE_BYTES)
+    mx_pool_give(storage->data, storage->bytes);
+  mx_release(storage->fault);
+  mx_release(storage->derived);
+  mx_release(storage->derived_by);
+  free(storage);
+}
+
+mx_storage *mx_storage_new(size_t bytes) {
+  bool small = bytes <= INLINE_BYTES;
+  mx_storage *storage = mx_alloc_raw(sizeof *storage + (small ? bytes : 0));
+  void *data = !storage ? NULL : small ? storage + 1 : mx_pool_take(bytes);
+  if (!data) {
+    free(storage);
+    return NULL;
+  }
+  *storage = (mx_storage){.data = data, .bytes = bytes};
+  mx_object_init(&storage->object, destroy_storage);
+  if (small)
+    mx_pool_poison(data, bytes);
+  return storage;
+}
+
+void mx_storage_will_change(mx_storage *storage, bool whole) {
+  if (storage->derived)
+    mx_storage_keep_derived(storage, NULL, NULL, NULL);
+  if (whole && storage->fault)
+    mx_storage_set_fault(storage, NULL);
+}
+
+mx_object *mx_storage_find_derived(mx_storage *storage, const void *from, const mx_object *maker) {
+  if (!storage || storage->exposed)
+    return NULL;
+  mx_lock();
+  bool found = storage->derived_from == from && storage->derived_by == maker;
+  mx_object *derived = found ? mx_retain(storage->derived) : NULL;
+  mx_unlock();
+  return derived;
+}
+
+void mx_storage_keep_derived(mx_storage *storage, const void *from, mx_object *maker,
+                             mx_object *derived) {
+  if (!storage)
+    return;
+  mx_lock();
+  mx_object *old = storage->derived, *old_maker = storage->derived_by;
+  storage->derived = mx_retain(derived);
+  storage->derived_by = mx_retain(maker);
+  storage->derived_from = from;
+  mx_unlock();
+  mx_release(old);
+  mx_release(old_maker);
+}
+
+mx_fault *mx_fault_new(void) {
+  size_t size = strlen(mx_error_message()) + 1;
+  mx_fault *fault = mx_object_new(sizeof *fault + size, free), *stale = NULL;
+  if (!fault)
+    return NULL;
+  memcpy(fault->message, mx_error_message(), size);
+  mx_lock();
+  if (!earliest_fault || earliest_fault->raised) {
+    stale = earliest_fault;
+    earliest_fault = mx_retain(fault);
+  }
+  mx_unlock();
+  mx_release(stale);
+  return fault;
+}
+
+mx_fault *mx_storage_fault(mx_storage *storage) {
+  if (!storage->fault)
+    return NULL;
+  mx_lock();
+  mx_fault *fault = storage->fault;
+  fault = fault && !fault->raised ? mx_retain(fault) : NULL;
+  mx_unlock();
+  return fault;
+}
+
+void mx_storage_set_fault(mx_storage *storage, mx_fault *fault) {
+  mx_lock();
+  mx_fault *old = storage->fault;
+  storage->fault = mx_retain(fault);
+  mx_unlock();
+  mx_release(old);
+}
+
+// Consumes a reference.
+static int raise_once(mx_fault *fault) {
+  int status = fault && !atomic_exchange(&fault->raised, true) ? mx_fail("%s", fault->message) : 0;
+  mx_release(fault);
+  return status;
+}
+
+int mx_storage_wait(mx_storage *storage) {
+  return raise_once(mx_storage_fault(storage));
+}
+
+int mx_fault_wait_all(void) {
+  mx_lock();
+  mx_fault *fault = earliest_fault;
+  earliest_fault = NULL;
+  mx_unlock();
+  return raise_once(fault);
+}

@@ -1,0 +1,43 @@
+// A counted block of elements, with what follows from its contents: a failure that has not been
+// raised yet, and a form that a kernel derived from it, such as packed weights.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/object.h"
+
+// A kernel's failure. It passes to what is computed from the failed output, and is raised once.
+typedef struct mx_fault mx_fault;
+
+typedef struct {
+  mx_object object;
+  void *data;
+  size_t bytes;
+  _Atomic(mx_fault *) fault;
+  _Atomic(mx_object *) derived;
+  const void *derived_from; // the address of the elements that `derived` was made from
+  mx_object *derived_by;
+  bool exposed; // its address was handed out, so it may change unseen
+} mx_storage;
+
+mx_storage *mx_storage_new(size_t bytes);
+
+// Call before each write: forgets the derived form, and, if the write is `whole`, the fault.
+void mx_storage_will_change(mx_storage *storage, bool whole);
+
+// The form that `maker` derived from the elements at `from`, retained, or NULL. `storage` may be
+// NULL, as it is for the intermediate values of a plan.
+mx_object *mx_storage_find_derived(mx_storage *storage, const void *from, const mx_object *maker);
+// Keeps one derived form until the next write.
+void mx_storage_keep_derived(mx_storage *storage, const void *from, mx_object *maker,
+                             mx_object *derived);
+
+// A fault with this thread's error message. NULL if out of memory.
+mx_fault *mx_fault_new(void);
+// The storage's fault, retained, if it has one that has not been raised.
+mx_fault *mx_storage_fault(mx_storage *storage);
+void mx_storage_set_fault(mx_storage *storage, mx_fault *fault);
+// Raises the storage's fault, if any.
+int mx_storage_wait(mx_storage *storage);
+// Raises the earliest fault of any storage that is still unraised.
+int mx_fault_wait_all(void);

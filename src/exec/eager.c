@@ -1,0 +1,180 @@
+#include "exec/eager.h"
+
+#include "graph/tape.h"
+#include "op/kernel.h"
+#include "op/rules.h"
+#include "ops/core.h"
+
+static atomic_bool np_shape_globally;
+
+mx_modes *mx_thread_modes(void) {
+  static _Thread_local mx_modes modes;
+  return &modes;
+}
+
+void mx_set_np_shape_globally(bool enabled) {
+  np_shape_globally = enabled;
+}
+
+bool mx_np_shape_globally(void) {
+  return np_shape_globally;
+}
+
+static void share_elements(const mx_call *call) {
+  const mx_params__view *params = call->params;
+  const mx_array *whole = call->in[0];
+  call->out[0]->storage = mx_retain(whole->storage);
+  call->out[0]->data = (char *)whole->data + params->offset * mx_dtype_size(whole->dtype);
+}
+
+static bool mutates(const mx_call *call, int input) {
+  return call->op->mutates && call->op->inputs[mx_op_input_port(call->op, input)].mutated;
+}
+
+// Allocates the outputs, and announces every write.
+static int prepare_writes(const mx_call *call, bool *any_element) {
+  for (int i = 0; i < call->out_count && !call->op->dynamic; i++) {
+    mx_array *output = call->out[i];
+    MX_TRY(call->in_count ? 0 : mx_device_check(output->device));
+    if (output->storage)
+      mx_array_will_overwrite(output);
+    else
+      MX_TRY(mx_array_allocate(output));
+    *any_element |= mx_array_size(output) > 0;
+  }
+  for (int i = 0; i < call->in_count; i++)
+    if (call->in[i] && mutates(call, i))
+      mx_storage_will_change(call->in[i]->storage, false);
+  return 0;
+}
+
+static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
+  (void)b;
+  for (int i = 0; i < call->in_count; i++)
+    if (call->in[i] && !call->in[i]->storage)
+      return mx_fail("the elements of %s were not kept", mx_rules_input_name(call->op, i).text);
+  if (!kernel) {
+    share_elements(call);
+    return 0;
+  }
+  if (call->op->dynamic) { // without a shape there is no output to carry a fault
+    for (int i = 0; i < call->in_count; i++)
+      MX_TRY(call->in[i] ? mx_storage_wait(call->in[i]->storage) : 0);
+    return mx_kernel_run(kernel, call);
+  }
+  mx_fault *fault = mx_fault_among(call->in, call->in_count);
+  bool any_element = false;
+  int status = prepare_writes(call, &any_element);
+  if (call->op->random)
+    call->key = mx_random_next_key(call->out[0]->device);
+  if (!status && !fault && any_element && mx_kernel_run(kernel, call))
+    status = (fault = mx_fault_new()) ? 0 : -1;
+  for (int i = 0; fault && !status && i < call->out_count; i++)
+    mx_array_spoil(call->out[i], fault);
+  mx_release(fault);
+  return status;
+}
+
+mx_builder mx_eager_builder(void) {
+  const mx_modes *modes = mx_thread_modes();
+  return (mx_builder){.emit = compute,
+                      .record = modes->recording ? mx_tape_record : NULL,
+                      .training = modes->training,
+                      .np_shape = modes->np_shape || np_shape_globally};
+}
+
+// Only the builder holds it.
+static bool is_alone(const mx_array *array) {
+  return array->object.references == 1 && array->storage->object.references == 1;
+}
+
+static bool shares_storage(const mx_array *array, mx_array *const *others, int count) {
+  for (int i = 0; i < count; i++)
+    if (others[i] && others[i]->storage == array->storage)
+      return true;
+  return false;
+}
+
+static void write_target(mx_builder *b, mx_array *target, const mx_array *output) {
+  if (!mx_shape_equal(&target->shape, &output->shape) || target->dtype != output->dtype) {
+    mx_builder_fail(b, "out has shape %s and dtype %s, but the result has %s and %s",
+                    MX_SHAPE_TEXT(&target->shape), mx_dtype_name(target->dtype),
+                    MX_SHAPE_TEXT(&output->shape), mx_dtype_name(output->dtype));
+    return;
+  }
+  mx_array_assign(target, output);
+  if (b->record && mx_array_recorded(output)) {
+    mx_release(target->origin); // spent, if any
+    target->origin = mx_retain(output->origin);
+    target->origin_output = output->origin_output;
+  }
+}
+
+int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays targets,
+                    mx_arrays *results) {
+  *results = (mx_arrays){0};
+  if (targets.count && targets.count != outputs.count)
+    mx_builder_fail(b, "out holds %d arrays for %d outputs", targets.count, outputs.count);
+  for (int i = 0; i < targets.count && !b->failed; i++)
+    write_target(b, targets.items[i], outputs.items[i]);
+  if (targets.count)
+    return mx_builder_close(b);
+
+  for (int i = 0; i < outputs.count && !b->failed; i++)
+    if (!is_alone(outputs.items[i]) && (shares_storage(outputs.items[i], in.items, in.count) ||
+                                        shares_storage(outputs.items[i], outputs.items, i)))
+      outputs.items[i] = mx_op__copy(b, outputs.items[i]);
+  mx_array **items = b->failed ? NULL : (mx_array **)mx_alloc_raw(outputs.count * sizeof *items);
+  if (items) {
+    for (int i = 0; i < outputs.count; i++)
+      items[i] = mx_retain(outputs.items[i]);
+    *results = (mx_arrays){items, outputs.count};
+  }
+  return mx_builder_close(b) || !items ? -1 : 0;
+}
+
+void mx_eager_check_targets(mx_builder *b, mx_arrays targets) {
+  for (int i = 0; i < targets.count; i++)
+    if (!targets.items[i])
+      mx_builder_fail(b, "out holds None in place of an array");
+    else if (b->record && mx_array_recorded(targets.items[i]))
+      mx_builder_fail(b, "an array that is part of a recorded computation cannot be written in "
+                         "place (by +=, x[...] = or out=) while recording");
+}
+
+// The tape may save an input that a target is about to overwrite, so it gets a copy.
+static mx_arrays protect_inputs(mx_builder *b, mx_arrays in, mx_arrays targets) {
+  bool recorded = false;
+  for (int i = 0; i < in.count; i++)
+    recorded |= mx_array_recorded(in.items[i]);
+  if (!recorded)
+    return in;
+  in = mx_builder_list(b, in.count, in.items);
+  for (int i = 0; i < in.count; i++)
+    for (int k = 0; k < targets.count; k++)
+      if (in.items[i] && in.items[i]->storage == targets.items[k]->storage)
+        in.items[i] = mx_op__copy(b, in.items[i]);
+  return in;
+}
+
+int mx_invoke(const mx_op *op, const void *params, mx_arrays in, mx_arrays targets,
+              mx_arrays *results) {
+  mx_builder b = mx_eager_builder();
+  mx_eager_check_targets(&b, targets);
+  if (b.record && targets.count && !b.failed)
+    in = protect_inputs(&b, in, targets);
+  mx_array *only = targets.count == 1 ? targets.items[0] : NULL;
+  mx_call call = {op, params, in.items, &only, in.count, .out_count = 1};
+  mx_arrays outputs = {&only, 1};
+  if (op->output_count == 1 && !op->count_outputs) {
+    mx_apply(&b, &call);
+  } else {
+    outputs = mx_apply_all(&b, op, params, in);
+    outputs.count = b.failed ? 0 : mx_call_count_visible(&call);
+    mx_builder_check(&b, outputs.count < 0);
+  }
+  bool applied = !b.failed;
+  if (mx_eager_finish(&b, outputs, in, targets, results) == 0)
+    return 0;
+  return applied ? mx_fail_within("%s", op->name) : -1;
+}

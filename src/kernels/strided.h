@@ -1,0 +1,14 @@
+// Copies between strided windows: what lies under transposing, slicing, broadcasting and joining.
+#pragma once
+
+#include <stddef.h>
+
+#include "base/shape.h"
+
+// For each index of `shape`, copies one element of `size` bytes (1, 2, 4 or 8). Strides count
+// elements and may be negative; those of `from` may be 0. The windows must not overlap.
+void mx_strided_copy(const mx_shape *shape, size_t size, void *to, const int64_t *to_strides,
+                     const void *from, const int64_t *from_strides);
+
+// Writes `count` copies of one element, on the calling thread.
+void mx_fill(void *to, int64_t count, const void *element, size_t size);

@@ -1,0 +1,122 @@
+// mx_apply: checks a call, and finds the body that serves it.
+#include "op/kernel.h"
+#include "op/rules.h"
+#include "ops/core.h"
+
+static bool any_recorded(const mx_call *call) {
+  for (int i = 0; i < call->in_count; i++)
+    if (mx_array_recorded(call->in[i]))
+      return true;
+  return false;
+}
+
+static bool may_write_into(const mx_call *call, const mx_array *target) {
+  const mx_op *op = call->op;
+  if (op->dynamic || target->dtype != call->out[0]->dtype ||
+      !mx_shape_equal(&target->shape, &call->out[0]->shape))
+    return false;
+  for (int i = 0; i < call->in_count; i++) {
+    const mx_array *input = call->in[i];
+    if (!input || input->storage != target->storage)
+      continue;
+    if (!op->inputs[mx_op_input_port(op, i)].shares_output || input->data != target->data ||
+        mx_array_bytes(input) != mx_array_bytes(target) || input->dtype != target->dtype)
+      return false;
+  }
+  return true;
+}
+
+static void emit(mx_builder *b, const mx_kernel *kernel, mx_call *call, const mx_array *target) {
+  if (target && kernel && may_write_into(call, target)) {
+    call->out[0]->storage = mx_retain(target->storage);
+    call->out[0]->data = target->data;
+  }
+  mx_builder_check(b, b->emit(b, kernel, call));
+  mx_release(call->state);
+  call->state = NULL;
+}
+
+// Serves a narrow dtype with the kernel of its wide one.
+static void widen(mx_builder *b, mx_call *call, mx_dtype common) {
+  mx_dtype wide = mx_dtype_wide(common);
+  int mark = b->held_count, widened = 0;
+  mx_arrays in = mx_builder_list(b, call->in_count, call->in);
+  for (int i = 0; i < in.count; i++) {
+    const mx_port *port = &call->op->inputs[mx_op_input_port(call->op, i)];
+    if (in.items[i] && port->typing == MX_TYPED_COMMON) {
+      in.items[i] = mx_op_Cast(b, in.items[i], .dtype = wide);
+      widened++;
+    }
+  }
+  if (!widened || call->op->mutates || !mx_dtype_in(wide, call->op->kernel->dtypes))
+    mx_builder_fail(b, "has no kernel for dtype %s", mx_dtype_name(common));
+  mx_arrays results = mx_apply_all(b, call->op, call->params, in);
+  for (int i = 0; i < results.count && !b->failed; i++)
+    call->out[i] = mx_fn_cast_to(b, results.items[i], call->out[i]->dtype);
+  mx_builder_rewind(b, mark, call->out, call->out_count);
+}
+
+// A recorded call's outputs must be arrays of their own, which a composition does not promise.
+static void separate_outputs(mx_builder *b, mx_call *call) {
+  for (int i = 0; i < call->out_count && !b->failed; i++)
+    call->out[i] = mx_builder_hold(b, mx_array_alias(call->out[i]));
+}
+
+static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_array *target) {
+  const mx_op *op = call->op;
+  bool whole = b->keeps_operators && op->grad;
+  if (op->compose && !whole && (!op->fast || !b->emit || b->keeps_operators)) {
+    mx_rules_compose(b, call, common);
+    return;
+  }
+  mx_rules_describe_outputs(b, call, common);
+  if (op->dynamic && !b->emit)
+    mx_builder_fail(b, "the shape of its output depends on the data");
+  if (b->failed || !b->emit)
+    return;
+  const mx_kernel *kernel = whole || op->view ? NULL : mx_kernel_choose_fast(call, common);
+  if (kernel || whole || op->view)
+    emit(b, kernel, call, target);
+  else if (op->compose)
+    mx_rules_compose(b, call, common);
+  else if (mx_dtype_in(common, op->kernel->dtypes))
+    emit(b, op->kernel, call, target);
+  else
+    widen(b, call, common);
+}
+
+static void apply(mx_builder *b, mx_call *call) {
+  const mx_array *target = call->out_count == 1 ? call->out[0] : NULL;
+  mx_dtype common = mx_rules_check_inputs(b, call);
+  if (b->failed)
+    return;
+  if (!b->record || !any_recorded(call)) {
+    run_body(b, call, common, target);
+  } else if (!call->op->grad) {
+    mx_rules_compose(b, call, common);
+  } else {
+    int (*record)(mx_builder *, const mx_call *) = b->record;
+    b->record = NULL;
+    run_body(b, call, common, NULL);
+    b->record = record;
+    if (call->op->compose)
+      separate_outputs(b, call);
+    if (!b->failed)
+      mx_builder_check(b, record(b, call));
+  }
+}
+
+// Inside a composition, operators without inputs take the device of its first input.
+void mx_apply(mx_builder *b, mx_call *call) {
+  if (!b->failed) {
+    mx_device outer = b->device;
+    if (call->in_count && call->in[0])
+      b->device = call->in[0]->device;
+    apply(b, call);
+    b->device = outer;
+    if (b->failed)
+      mx_error_wrap("%s", call->op->name);
+  }
+  for (int i = 0; b->failed && i < call->out_count; i++)
+    call->out[i] = &mx_placeholder;
+}

@@ -1,0 +1,140 @@
+#include "op/kernel.h"
+
+#include <string.h>
+
+#include "array/pool.h"
+#include "base/lock.h"
+#include "base/table.h"
+#include "op/params.h"
+
+typedef struct scratch_block {
+  struct scratch_block *earlier;
+  size_t bytes;
+} scratch_block;
+
+static _Thread_local scratch_block *latest_scratch;
+static atomic_bool fast_enabled = true;
+
+void *mx_scratch(size_t bytes) {
+  bytes = MX_MIN(bytes, PTRDIFF_MAX) + MX_ALIGNMENT;
+  scratch_block *block = mx_pool_take(bytes);
+  if (!block)
+    return NULL;
+  *block = (scratch_block){latest_scratch, bytes};
+  latest_scratch = block;
+  return (char *)block + MX_ALIGNMENT;
+}
+
+int mx_kernel_run(const mx_kernel *kernel, const mx_call *call) {
+  const scratch_block *outer = latest_scratch;
+  int status = kernel->run(call);
+  while (latest_scratch != outer) {
+    scratch_block *block = latest_scratch;
+    latest_scratch = block->earlier;
+    mx_pool_give(block, block->bytes);
+  }
+  return status ? mx_fail_within("%s", call->op->name) : 0;
+}
+
+void mx_kernel_set_fast(bool enabled) {
+  fast_enabled = enabled;
+}
+
+bool mx_kernel_fast_enabled(void) {
+  return fast_enabled;
+}
+
+// Prepared states, and refusals, by signature. Each set is ordered from the latest used.
+enum { SETS = 256, WAYS = 4 };
+typedef struct {
+  mx_object *state;
+  int count;
+  int64_t words[];
+} prepared;
+static prepared *cache[SETS][WAYS];
+
+static void sign(mx_signature *signature, const mx_kernel *kernel, const mx_call *call) {
+  signature->count = 0;
+  mx_signature_add(signature, (intptr_t)kernel);
+  mx_signature_add(signature, (intptr_t)call->op);
+  mx_signature_add_params(signature, call->op, call->params);
+  for (int i = 0; i < call->in_count; i++) {
+    const mx_array *input = call->in[i];
+    mx_signature_add(signature, input ? input->dtype * 256 + input->shape.ndim : -1);
+    for (int axis = 0; input && axis < input->shape.ndim; axis++)
+      mx_signature_add(signature, input->shape.dim[axis]);
+  }
+}
+
+static void move_to_front(prepared **set, int way, prepared *entry) {
+  memmove((void *)(set + 1), (void *)set, way * sizeof *set);
+  set[0] = entry;
+}
+
+static bool recall(prepared **set, const mx_signature *signature, mx_object **state) {
+  bool found = false;
+  mx_lock();
+  for (int way = 0; way < WAYS && set[way] && !found; way++) {
+    prepared *entry = set[way];
+    found = entry->count == signature->count &&
+            memcmp(entry->words, signature->words, entry->count * sizeof(int64_t)) == 0;
+    if (found) {
+      move_to_front(set, way, entry);
+      *state = mx_retain(entry->state);
+    }
+  }
+  mx_unlock();
+  return found;
+}
+
+static void remember(prepared **set, const mx_signature *signature, mx_object *state) {
+  prepared *entry = mx_alloc_raw(sizeof *entry + signature->count * sizeof(int64_t));
+  if (!entry)
+    return;
+  entry->state = mx_retain(state);
+  entry->count = signature->count;
+  memcpy(entry->words, signature->words, signature->count * sizeof(int64_t));
+  mx_lock();
+  prepared *oldest = set[WAYS - 1];
+  move_to_front(set, WAYS - 1, entry);
+  mx_unlock();
+  if (oldest)
+    mx_release(oldest->state);
+  free(oldest);
+}
+
+static mx_object *prepare(const mx_kernel *kernel, const mx_call *call) {
+  mx_signature signature;
+  sign(&signature, kernel, call);
+  if (signature.count > MX_COUNT(signature.words))
+    return kernel->prepare(call);
+  uint64_t hash = 0;
+  for (int i = 0; i < signature.count; i++)
+    hash = mx_hash_mix(hash, signature.words[i]);
+  mx_object *state = NULL;
+  if (!recall(cache[hash % SETS], &signature, &state)) {
+    state = kernel->prepare(call);
+    remember(cache[hash % SETS], &signature, state);
+  }
+  return state;
+}
+
+static bool any_empty(mx_array *const *arrays, int count) {
+  for (int i = 0; i < count; i++)
+    if (arrays[i] && mx_array_size(arrays[i]) == 0)
+      return true;
+  return false;
+}
+
+const mx_kernel *mx_kernel_choose_fast(mx_call *call, mx_dtype common) {
+  if (!call->op->fast || !fast_enabled || any_empty(call->in, call->in_count) ||
+      any_empty(call->out, call->out_count))
+    return NULL;
+  for (const mx_kernel *const *row = call->op->fast; *row; row++) {
+    const mx_kernel *kernel = *row;
+    if (mx_dtype_in(common, kernel->dtypes) && (!kernel->accepts || kernel->accepts(call)) &&
+        (!kernel->prepare || (call->state = prepare(kernel, call))))
+      return kernel;
+  }
+  return NULL;
+}

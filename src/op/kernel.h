@@ -1,0 +1,32 @@
+// Kernels, and how one is chosen and run.
+#pragma once
+
+#include "op/op.h"
+
+// A kernel sees inputs that passed the operator's checks, and fills outputs that are allocated
+// but unwritten, not all empty, and apart from the inputs. `accepts` and `prepare` see shapes,
+// dtypes and parameters, but no elements.
+struct mx_kernel {
+  // The values of T that it handles. Given a narrower T, the dispatcher casts to mx_dtype_wide(T)
+  // and back.
+  unsigned dtypes;
+  // Optional. A fast kernel is never offered an empty array.
+  bool (*accepts)(const mx_call *call);
+  // Optional. Makes `call->state`, which is cached and shared between threads. NULL declines.
+  mx_object *(*prepare)(const mx_call *call);
+  // A failure here is raised when the outputs are next read.
+  int (*run)(const mx_call *call);
+};
+
+// Aligned memory that lasts until the running kernel returns. Not for use inside a parallel loop.
+void *mx_scratch(size_t bytes);
+
+// The first fast kernel that takes the call, or NULL. Sets `call->state` to a new reference.
+const mx_kernel *mx_kernel_choose_fast(mx_call *call, mx_dtype common);
+
+// Runs the kernel and takes back its scratch. On failure the message names the operator.
+int mx_kernel_run(const mx_kernel *kernel, const mx_call *call);
+
+// With fast kernels off, every operator runs its defining body.
+void mx_kernel_set_fast(bool enabled);
+bool mx_kernel_fast_enabled(void);
