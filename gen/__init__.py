@@ -1,0 +1,1 @@
+"""Generates C, SWIG, Python, reference pages and test cases from spec/."""

@@ -1,0 +1,57 @@
+"""Emits a Markdown reference page for each operator, and their index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from . import describe
+from .model import Op, Spec
+
+ACCEPTS = {
+    "all": "every dtype",
+    "numbers": "every dtype but bool",
+    "floats": "float16, bfloat16, float32 and float64",
+    "integers": "uint8, int8, int32 and int64",
+}
+
+
+def _section(title: str, lines: list[str], code: bool = False) -> list[str]:
+    if not lines:
+        return []
+    return [f"## {title}", "", *(["```python", *lines, "```"] if code else lines), ""]
+
+
+def _gradient(op: Op) -> list[str]:
+    rules = op.written_grad or op.grad
+    if rules is None:
+        return ["# Follows from the definition."] if op.inputs else []
+    lines = [
+        rule.strip() if name == "let" else f"# {name}\n{rule.strip()}"
+        for name, rule in rules.items()
+    ]
+    return lines or ["# Zero."]
+
+
+def _page(op: Op) -> str:
+    lines = [f"# `{op.name}`", "", op.doc, "", f"It accepts {ACCEPTS[op.accepts]}."]
+    if op.aliases:
+        lines.append(f"Its other names are {', '.join(f'`{name}`' for name in op.aliases)}.")
+    inputs = [f"- `{port.name}` {describe.input_notes(port)}".strip() for port in op.inputs]
+    params = [
+        f"- `{p.name}` ({describe.param_type(p)}; {describe.param_default(p)}): {p.doc}"
+        for p in op.params
+    ]
+    lines += ["", *_section("Inputs", inputs), *_section("Parameters", params)]
+    lines += _section("Definition", (op.map or op.compose or "").strip().splitlines(), code=True)
+    lines += _section("Gradient", _gradient(op), code=True)
+    lines += _section("Examples", [f"- `{describe.example_call(op, e)}`" for e in op.examples])
+    return "\n".join(lines)
+
+
+def files(spec: Spec) -> Iterator[tuple[str, str]]:
+    index = ["# Operators", ""]
+    for family in spec.families:
+        ops = [op for op in spec.ops if op.family == family and not op.private]
+        yield from ((f"docs/operators/{family}/{op.name}.md", _page(op)) for op in ops)
+        index += _section(family, [f"- [`{op.name}`]({family}/{op.name}.md)" for op in ops])
+    yield "docs/operators/index.md", "\n".join(index)

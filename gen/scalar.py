@@ -1,0 +1,200 @@
+"""Compiles the scalar expression of a `map` to a C loop for one element type."""
+
+from __future__ import annotations
+
+import ast
+import math
+
+from . import syntax
+from .c_types import c_float
+from .model import Op, SpecError
+
+ELEMENTS = {"float32": "float", "float64": "double", "int64": "int64_t"}
+CONSTANTS = {"pi": math.pi, "inf": math.inf}
+
+# C's functions, those of kernels/scalar.h for each type, and those that it has in float64 only.
+ROUNDING = {"floor", "ceil", "trunc", "round"}
+CHEAP = ROUNDING | {"abs", "sqrt", "copysign", "isnan", "isinf"}
+LIBM = CHEAP | {
+    *("sin", "cos", "tan", "sinh", "cosh", "expm1", "log1p", "log2", "log10", "exp2", "cbrt"),
+    *("arcsin", "arccos", "arctan", "arctan2", "arcsinh", "arccosh", "arctanh"),
+    *("hypot", "erf", "erfc", "gamma"),
+}
+C_NAMES = {"abs": "fabs", "gamma": "tgamma"}
+TYPED = {"exp", "log", "tanh"}
+WIDE = {"erfinv": "mx_erfinv", "gammaln": "mx_lgamma", "polygamma": "mx_polygamma"}
+FUNCTIONS = LIBM | TYPED | set(WIDE)
+
+OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
+OPERATOR_FUNCTIONS = {ast.Div: "divide", ast.Mod: "mod", ast.Pow: "power"}
+COMPARISONS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+}
+
+
+class InexactError(Exception):
+    """The expression has no exact meaning on integers."""
+
+
+def _calls(body: list[ast.stmt]) -> set[str]:
+    nodes = (node for line in body for node in ast.walk(line))
+    return {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+
+
+def is_scalar(body: list[ast.stmt]) -> bool:
+    return _calls(body) <= FUNCTIONS
+
+
+def is_costly(body: list[ast.stmt]) -> bool:
+    nodes = (node for line in body for node in ast.walk(line))
+    return bool(_calls(body) - CHEAP) or any(isinstance(n, ast.Pow | ast.Mod) for n in nodes)
+
+
+def c_function(name: str) -> str:
+    """The float64 function in C."""
+    return WIDE.get(name) or C_NAMES.get(name, name.replace("arc", "a"))
+
+
+class Loop:
+    def __init__(self, op: Op, dtype: str) -> None:
+        self.op, self.dtype, self.element = op, dtype, ELEMENTS[dtype]
+        self.known = {port.name for port in op.inputs}
+        self.params: dict[str, str] = {}
+
+    def real_only(self) -> None:
+        if self.dtype == "int64":
+            raise InexactError
+
+    def name(self, name: str) -> str:
+        if name in self.known:
+            return f"v_{name}"
+        for param in self.op.params:
+            if param.name == name and param.type in ("int", "bool", "float", "number"):
+                if param.type == "float":
+                    self.real_only()
+                part = ".whole" if self.dtype == "int64" else ".real"
+                self.params[name] = f"p->{name}{part if param.type == 'number' else ''}"
+                return f"p_{name}"
+        if name in CONSTANTS:
+            return self.constant(CONSTANTS[name])
+        raise SpecError(f"{name} is not an input, a numeric parameter or a variable")
+
+    def constant(self, value: float) -> str:
+        if isinstance(value, float):
+            self.real_only()
+        return f"({self.element}){c_float(value) if isinstance(value, float) else int(value)}"
+
+    def call(self, name: str, arguments: list[str]) -> str:
+        if name not in FUNCTIONS:
+            raise SpecError(f"{name} is not a scalar function: {', '.join(sorted(FUNCTIONS))}")
+        listed = ", ".join(arguments)
+        if self.dtype == "int64" and name in ROUNDING:
+            return listed
+        if self.dtype == "int64" and name == "abs":
+            return f"({listed} < 0 ? -{listed} : {listed})"
+        if self.dtype == "int64" and name in ("isnan", "isinf"):
+            return "0"
+        self.real_only()
+        if name in TYPED:
+            return f"mx_{name}_{self.dtype}({listed})"
+        if name in ("isnan", "isinf"):
+            return f"({self.element})({name}({listed}) != 0)"
+        suffix = "f" if self.dtype == "float32" and name in LIBM else ""
+        return f"({self.element}){c_function(name)}{suffix}({listed})"
+
+    def test(self, node: ast.expr) -> str:
+        """An int that is 0 or 1. Both sides of `and` are evaluated, so that loops vectorise."""
+        match node:
+            case ast.Compare(left, operators, others):
+                values = [self.value(each) for each in (left, *others)]
+                pairs = zip(values, operators, values[1:], strict=False)
+                tests = [f"({x} {COMPARISONS[type(how)]} {y})" for x, how, y in pairs]
+                return f"({' & '.join(tests)})"
+            case ast.BoolOp(how, parts):
+                joint = " & " if isinstance(how, ast.And) else " | "
+                return f"({joint.join(self.test(part) for part in parts)})"
+            case ast.UnaryOp(ast.Not(), operand):
+                return f"!{self.test(operand)}"
+        return f"({self.value(node)} != 0)"
+
+    def value(self, node: ast.expr) -> str:
+        match node:
+            case ast.Constant(int() | float() as number):
+                return self.constant(number)
+            case ast.Name(name):
+                return self.name(name)
+            case ast.UnaryOp(ast.USub(), operand):
+                return f"(-{self.value(operand)})"
+            case ast.BinOp(left, how, right) if type(how) in OPERATORS:
+                return f"({self.value(left)} {OPERATORS[type(how)]} {self.value(right)})"
+            case ast.BinOp(left, how, right) if type(how) in OPERATOR_FUNCTIONS:
+                function = f"mx_{OPERATOR_FUNCTIONS[type(how)]}_{self.dtype}"
+                return f"{function}({self.value(left)}, {self.value(right)})"
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
+                return f"({self.element}){self.test(node)}"
+            case ast.IfExp(test, then, otherwise):
+                return f"({self.test(test)} ? {self.value(then)} : {self.value(otherwise)})"
+            case ast.Call(ast.Name(name), arguments, []):
+                return self.call(name, [self.value(each) for each in arguments])
+        raise syntax.unsupported(node, "is not supported in a map")
+
+    def statements(self, body: list[ast.stmt]) -> list[str]:
+        *steps, last = body
+        lines = []
+        for step in steps:
+            match step:
+                case ast.Assign([ast.Name(name)], value):
+                    declaration = "" if name in self.known else f"{self.element} "
+                    lines.append(f"{declaration}v_{name} = {self.value(value)};")
+                    self.known.add(name)
+                case _:
+                    raise syntax.unsupported(step, "is not an assignment")
+        if not isinstance(last, ast.Expr):
+            raise SpecError("a map ends with its result")
+        results = last.value.elts if isinstance(last.value, ast.Tuple) else [last.value]
+        if len(results) != len(self.op.outputs):
+            raise SpecError(f"the map gives {len(results)} of {len(self.op.outputs)} outputs")
+        lines += [f"{self.element} r{k} = {self.value(each)};" for k, each in enumerate(results)]
+        stored = [(k, port) for k, port in enumerate(self.op.inputs) if port.mutated]
+        lines += [f"a{k}[i] = v_{port.name};" for k, port in stored]
+        return lines + [f"a{len(self.op.inputs) + k}[i] = r{k};" for k in range(len(results))]
+
+    def function(self, body: list[ast.stmt]) -> str:
+        op, element = self.op, self.element
+        steps = [f"{element} v_{port.name} = a{k}[i];" for k, port in enumerate(op.inputs)]
+        steps += self.statements(body)
+        setup = [f"const mx_params_{op.name} *p = params;"]
+        setup += [f"const {element} p_{k} = ({element}){code};" for k, code in self.params.items()]
+        operands = range(len(op.inputs) + len(op.outputs))
+        setup += [f"{element} *a{k} = operands[{k}];" for k in operands]
+        return "\n".join(
+            [
+                f"{'MX_VECTORIZED ' if self.dtype == 'float32' else ''}static void "
+                f"loop_{op.name}_{self.dtype}(int64_t count, void *const *operands, "
+                "const void *params) {",
+                *(f"  {line}" for line in setup),
+                "#pragma omp simd",
+                "  for (int64_t i = 0; i < count; i++) {",
+                *(f"    {line}" for line in steps),
+                "  }",
+                "}\n",
+            ]
+        )
+
+
+def compile_map(op: Op, body: list[ast.stmt]) -> str:
+    """The loops of an operator, and the mx_map that lists them."""
+    functions, names = [], []
+    for dtype in ELEMENTS:
+        try:
+            functions.append(Loop(op, dtype).function(body))
+            names.append(f"loop_{op.name}_{dtype}")
+        except InexactError:
+            names.append("NULL")
+    listed = ", ".join([*names, str(is_costly(body)).lower()])
+    return "\n".join([*functions, f"const mx_map mx_loops_{op.name} = {{{listed}}};\n"])

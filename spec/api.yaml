@@ -1,0 +1,59 @@
+# The C functions that bindings wrap, as `name(arguments) -> results: description`. Each becomes
+# mx_api_<name> in c_binding_api.h, and is written in src/api. docs/spec.md lists the types.
+
+runtime:
+  "features() -> strings names": The optional libraries that this build uses.
+  "set_modes(int recording, int training)": Sets the thread's modes; -1 leaves one as it is.
+  "is_recording() -> bool recording": Whether this thread records for autograd.
+  "is_training() -> bool training": Whether this thread is in training mode.
+  "set_np_shape(int scope)": Turns NumPy's shape rules off (0), on for this thread (1) or for all (2).
+  "np_shape() -> int scope": The scope in which NumPy's shape rules are on.
+  "set_fast_kernels(bool enabled)": With fast kernels off, every operator runs its defining body.
+  "seed_all(int64 seed)": Restarts the random stream of every device.
+  "seed_device(int64 seed, int device_type, int device_id)": Restarts one device's random stream.
+  "empty_cache()": Returns pooled memory to the system.
+  "wait_all()": Waits for all work, and raises the earliest failure that has not been raised.
+
+arrays:
+  "array_new(ints shape, int dtype, int device_type, int device_id) -> array result":
+    An array with unspecified elements.
+  "array_shape(array self) -> ints shape": The size of each axis.
+  "array_dtype(array self) -> int dtype": MXNet's code for the element type.
+  "array_device(array self) -> int device_type, int device_id": Where the array lives.
+  "array_shares_memory(array self, array other) -> bool shared": Whether the elements overlap.
+  "array_read(array self, buffer to) blocking": Copies out all elements.
+  "array_write(array self, bytes from) blocking": Copies in all elements.
+  "array_wait(array self)": Waits for the array's elements, and raises a failure to compute them.
+  "array_copy_to(array self, array target) blocking":
+    Copies into an array of the same shape, on any device and of any dtype.
+  "array_reshape(array self, ints shape, bool reverse) -> array view":
+    A view with another shape, given in the codes of Reshape.
+  "array_view(array self, int64 offset, ints shape) -> array view":
+    A view of consecutive elements.
+  "array_detach(array self) -> array view": A view without history.
+  "array_encode(array self) -> bytes data": The array as one record of the file format.
+  "array_decode(bytes data) -> array result": Reads one record of the file format.
+  "arrays_save(string path, arrays arrays, strings names) blocking":
+    Saves a list, or with names a dictionary, atomically.
+  "arrays_load(string path) -> arrays arrays, strings names blocking": Loads a file of arrays.
+  "arrays_parse(bytes data) -> arrays arrays, strings names blocking":
+    Loads a file of arrays from memory.
+
+operators:
+  "op_find(string name) -> int op": The id of the operator with this name or alias.
+  "op_invoke(int op, arrays_or_null inputs, args params, arrays out) -> results outputs blocking":
+    Runs an operator. Optional inputs keep their places. With `out` there are no results.
+
+autograd:
+  "mark_variable(array self, array gradient, int request)":
+    Makes the array a variable whose gradient is written (1), added (3) or not kept (0).
+  "gradient_of(array self) -> array gradient": A variable's gradient, or nothing.
+  "gradient_is_fresh(array self) -> bool fresh": Whether a backward pass has written it.
+  "set_gradient_fresh(array self, bool fresh)": Sets or clears that mark.
+  "backward(arrays heads, arrays_or_null head_gradients, bool keep_tape, bool training) blocking":
+    Fills the gradients of the variables that the heads depend on.
+  ? "gradients(arrays heads, arrays_or_null head_gradients, arrays variables, bool keep_tape,
+    bool training, bool record) -> arrays gradients blocking"
+  : The gradients of some variables, as new arrays.
+  "function_record(arrays inputs, arrays outputs, callback backward) -> arrays recorded":
+    Records a computation whose gradient the callback gives.
