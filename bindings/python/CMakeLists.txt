@@ -1,0 +1,18 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+find_package(SWIG 4.2 REQUIRED)
+
+set(wrapper ${GEN}/capi_python.c)
+add_custom_command(
+  OUTPUT ${wrapper}
+  COMMAND ${SWIG_EXECUTABLE} -python -noproxy -Werror -I${CMAKE_CURRENT_SOURCE_DIR}/native
+          -o ${wrapper} ${GEN}/capi.i
+  DEPENDS ${GEN}/capi.i native/typemaps.i)
+set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
+
+Python_add_library(_capi MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} native/array_handle.c
+                   native/convert.c)
+add_dependencies(_capi generate)
+target_include_directories(_capi PRIVATE native)
+target_link_libraries(_capi PRIVATE mxnet)
+set_target_properties(_capi PROPERTIES C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY
+                                       ${CMAKE_BINARY_DIR}/python/_mxnet)

@@ -1,0 +1,23 @@
+"""libmxnet: a deep-learning framework that runs programs written for Apache MXNet 1.9.1."""
+
+from . import (
+    attribute,
+    autograd,
+    base,
+    context,
+    engine,
+    name,
+    ndarray,
+    random,
+    runtime,
+    util,
+)
+from . import ndarray as nd
+from . import random as rnd
+from .attribute import AttrScope
+from .base import MXNetError
+from .context import Context, cpu, cpu_pinned, current_context, gpu
+from .util import is_np_array, is_np_shape, np_shape, set_np_shape, use_np_shape
+
+# Libraries choose their code paths by this, so it is the version whose interface is offered.
+__version__ = "1.9.1"

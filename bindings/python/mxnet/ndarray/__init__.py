@@ -1,0 +1,7 @@
+"""Arrays, and the operators that compute on them at once."""
+
+from . import _internal, contrib, op, random
+from .creation import *
+from .ndarray import NDArray, waitall
+from .op import *
+from .utils import load, load_frombuffer, save

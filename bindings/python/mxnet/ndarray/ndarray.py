@@ -1,0 +1,202 @@
+"""The array class. Its arithmetic and comparisons are in the base type, which is written in C."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from _mxnet import _capi
+from _mxnet.ndarray import _functions as ops
+from _mxnet.ndarray.methods import Methods
+
+from .. import _dtypes
+from ..base import MXNetError, _error_for, _Null, numeric_types
+from ..context import Context
+from ._invoke import plain
+
+_GRAD_REQ_MAP = {"null": 0, "write": 1, "add": 3}
+
+
+def require_dense(stype: str | None) -> None:
+    if stype not in (None, "default"):
+        raise MXNetError(f"the storage type {stype!r} is not supported: arrays are dense")
+
+
+def waitall() -> None:
+    """Waits for all pending work, and raises the earliest failure that has not been raised."""
+    _capi.wait_all()
+
+
+class NDArray(_capi.ArrayHandle, Methods):
+    """A dense, row-major array on a device. Make one with `array`, `zeros` or an operator."""
+
+    __slots__ = ("__weakref__",)
+    __array_priority__ = 1000.0  # so that NumPy's scalars leave arithmetic to this class
+    writable = True
+    stype = "default"
+
+    def __init__(self, handle: NDArray | None, writable: bool = True) -> None:
+        if not writable:
+            raise MXNetError("read-only arrays are not supported")
+        if handle is not None:
+            self._adopt(handle)
+
+    @staticmethod
+    def _scalar(value: Any) -> int | float:
+        """The number for the other operand of an arithmetic operator."""
+        if not isinstance(value, numeric_types):
+            raise TypeError(f"type {type(value)} not supported in arithmetic with an NDArray")
+        return plain(value)
+
+    shape = property(_capi.array_shape, doc="The size of each axis.")
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def dtype(self) -> Any:
+        """The type of the elements, such as `numpy.float32`."""
+        return _dtypes.BY_CODE[_capi.array_dtype(self)]
+
+    @property
+    def context(self) -> Context:
+        """The device that holds the array."""
+        device_type, device_id = _capi.array_device(self)
+        return Context(Context.devtype2str[device_type], device_id)
+
+    ctx = context
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array without axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[NDArray]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        sizes = "x".join(map(str, self.shape))
+        return f"\n{self.asnumpy()}\n<{type(self).__name__} {sizes} @{self.context}>"
+
+    def __bool__(self) -> bool:
+        if self.size > 1:
+            raise ValueError(f"the truth of an array of shape {self.shape} is ambiguous")
+        return self.size == 1 and bool(self.asscalar())
+
+    def __neg__(self) -> NDArray:
+        return ops.negative(self)
+
+    def __pos__(self) -> NDArray:
+        return self
+
+    def __abs__(self) -> NDArray:
+        return ops.abs(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NDArray, (None,), self.__getstate__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"handle": bytearray(_capi.array_encode(self))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._adopt(_capi.array_decode(state["handle"]))
+
+    def wait_to_read(self) -> None:
+        """Waits for the elements, and raises any failure to compute them."""
+        _capi.array_wait(self)
+
+    def asnumpy(self) -> np.ndarray[Any, Any]:
+        """A copy, as a NumPy array."""
+        result = np.empty(self.shape, self.dtype)
+        _capi.array_read(self, result)
+        return result
+
+    def asscalar(self) -> Any:
+        """The only element, as a NumPy scalar."""
+        if self.size != 1:
+            raise ValueError(f"an array of shape {self.shape} is not a scalar")
+        return self.asnumpy().reshape(())[()]
+
+    def astype(self, dtype: Any, copy: bool = True) -> NDArray:
+        """The array in another dtype. Without `copy`, an array that has it is returned itself."""
+        if not copy and _dtypes.code_of(dtype) == _capi.array_dtype(self):
+            return self
+        return ops.Cast(self, _dtypes.name_of(dtype))
+
+    def copy(self) -> NDArray:
+        """A copy on the same device."""
+        return ops._copy(self)
+
+    def copyto(self, other: NDArray | Context) -> NDArray:
+        """Copies into an array of the same shape, or into a new one on a device, and returns it."""
+        if isinstance(other, Context):
+            code = _capi.array_dtype(self)
+            other = _capi.array_new(self.shape, code, other.device_typeid, other.device_id)
+        if not isinstance(other, NDArray):
+            raise TypeError(f"copyto takes an NDArray or a Context, not {type(other)}")
+        _capi.array_copy_to(self, other)
+        return other
+
+    def as_in_context(self, context: Context) -> NDArray:
+        """The array itself if it is on the device, or else a copy there."""
+        return self if self.context == context else self.copyto(context)
+
+    def as_nd_ndarray(self) -> NDArray:
+        """The array itself."""
+        return self
+
+    def tostype(self, stype: str) -> NDArray:
+        """A copy with the given storage type, which must be 'default'."""
+        require_dense(stype)
+        return self.copy()
+
+    def reshape(self, *shape: Any, **kwargs: Any) -> NDArray:
+        """A view with another shape, given as a tuple or as separate sizes.
+
+        Sizes may be the codes of `Reshape`, and `reverse=True` matches them from the right.
+        """
+        reverse, sizes = kwargs.pop("reverse", False), kwargs.pop("shape", shape)
+        if kwargs:
+            raise TypeError(f"reshape has no parameter {', '.join(kwargs)}")
+        if len(shape) == 1 and isinstance(shape[0], list | tuple):
+            sizes = shape[0]
+        return _capi.array_reshape(self, [sizes] if isinstance(sizes, int) else sizes, reverse)
+
+    @property
+    def grad(self) -> NDArray | None:
+        """The gradient of a variable; None for any other array."""
+        return _capi.gradient_of(self)
+
+    _fresh_grad = property(
+        _capi.gradient_is_fresh,
+        _capi.set_gradient_fresh,
+        doc="Whether a backward pass has written the gradient since this was last cleared.",
+    )
+
+    def attach_grad(self, grad_req: str = "write", stype: str | None = None) -> None:
+        """Makes the array a variable, with no history. Backward passes 'write' or 'add' `grad`."""
+        require_dense(stype)
+        gradient = _capi.array_new(self.shape, _capi.array_dtype(self), *_capi.array_device(self))
+        ops._fill(value=0, out=gradient)
+        _capi.mark_variable(self, gradient, _GRAD_REQ_MAP[grad_req])
+
+    def detach(self) -> NDArray:
+        """A view through which no gradient flows."""
+        return _capi.array_detach(self)
+
+    def backward(
+        self, out_grad: NDArray | None = None, retain_graph: bool = False, train_mode: bool = True
+    ) -> None:
+        """Fills the gradients of the variables that it depends on; see `autograd.backward`."""
+        _capi.backward(self, out_grad, retain_graph, train_mode)
+
+
+_capi.connect(NDArray, _Null, plain, _error_for)

@@ -1,0 +1,3 @@
+"""The operators."""
+
+from _mxnet.ndarray.op import *  # noqa: F403

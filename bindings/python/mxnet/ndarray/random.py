@@ -1,0 +1,3 @@
+"""Samplers."""
+
+from _mxnet.ndarray.random import *  # noqa: F403
