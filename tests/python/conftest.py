@@ -1,0 +1,17 @@
+"""Settings for all of the Python tests."""
+
+import os
+
+# The library reads this as it loads. Fresh memory then holds NaN, so an unwritten element shows.
+os.environ.setdefault("MXNET_POISON_MEMORY", "1")
+
+import mxnet as mx
+import numpy as np
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Starts each test with the same random numbers, whichever tests ran before it."""
+    np.random.seed(0)
+    mx.random.seed(0)
