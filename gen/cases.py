@@ -102,6 +102,8 @@ def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) 
         if port.name in rest
         for given in (rest.pop(port.name) if port.variadic else [rest.pop(port.name)])
     ]
+    if any(param.name == op.count and param.required for param in op.params):
+        rest.setdefault(str(op.count), len(call["inputs"]) - len(op.inputs) + 1)
     call["params"] = rest
     call["dtypes"] = _typings(op, rules, call)
     return call

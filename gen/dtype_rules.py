@@ -1,4 +1,4 @@
-"""Evaluates `dtypes` rules as Python, so that tests know the declared dtypes without the library."""
+"""Evaluates `dtypes` rules as Python, which tells tests the dtypes that a call declares."""
 
 from __future__ import annotations
 

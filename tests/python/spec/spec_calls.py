@@ -6,6 +6,7 @@ import mxnet as mx
 import numpy as np
 
 FLOATS = ("float64", "float32", "float16", "bfloat16")
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
 
 def dtype_of(array):
@@ -15,14 +16,14 @@ def dtype_of(array):
 
 def to_array(values, dtype):
     if dtype == "bfloat16":
-        return mx.nd.Cast(mx.nd.array(values), dtype=dtype)
+        return mx.nd.amp_cast(mx.nd.array(values), dtype=BFLOAT16)
     return mx.nd.array(np.asarray(values).astype(dtype), dtype=dtype)
 
 
 def to_numpy(array):
     """The elements; those of bfloat16 as float32."""
     if dtype_of(array) == "bfloat16":
-        array = mx.nd.Cast(array, dtype="float32")
+        array = mx.nd.amp_cast(array, dtype="float32")
     return array.asnumpy()
 
 
@@ -63,6 +64,7 @@ class Call:
     values: list
     dtypes: list
     training: bool = False
+    seed: int = 1
 
     def changed(self, **fields):
         return replace(self, **fields)
@@ -73,7 +75,7 @@ class Call:
     def apply(self, inputs, module=mx.nd, **extras):
         """The outputs for arrays or symbols. Random operators give the same numbers each time."""
         function = find_operator(module, self.name)
-        mx.random.seed(1)
+        mx.random.seed(self.seed)
         if self.ports is None:
             return listed(function(*inputs, **self.params, **extras))
         named = dict(zip(self.ports, inputs, strict=True))
@@ -96,6 +98,11 @@ class Call:
             [to_numpy(array) for array in inputs],
             {index: to_numpy(inputs[index].grad) for index in variables},
         )
+
+    def is_random(self):
+        """Whether the outputs depend on the seed, as those of a composition may in some modes."""
+        runs = (self.changed(seed=seed).run() for seed in range(4))
+        return len({tuple(output.tobytes() for output in run.outputs) for run in runs}) > 1
 
     def backward(self, outputs):
         floating = [output for output in outputs if dtype_of(output) in FLOATS]

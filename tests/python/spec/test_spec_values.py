@@ -85,7 +85,7 @@ def compare_with_precise(case, call, dtype):
     declared = case.dtypes[dtype]["outputs"]
     for index, actual in enumerate(result.dtypes):
         assert declared[min(index, len(declared) - 1)] in (None, actual), f"output {index}"
-    if case.op.random:
+    if case.op.random or (not case.op.is_map and call.is_random()):
         return
     exact = call.changed(dtypes=case.dtypes[case.precise]["inputs"]).run(variables)
     tolerance = coarsest([*call.dtypes, *result.dtypes])

@@ -1,0 +1,99 @@
+"""Every public operator's signature, values and gradients, against MXNet 1.9.1."""
+
+import ast
+import inspect
+
+import mxnet as mx
+import numpy as np
+import probes
+import pytest
+from _mxnet import _capi
+from oracle import OracleError
+from spec_calls import Call, find_operator
+from spec_cases import OPERATORS, assert_same_results, coarsest, each_operator, naming
+
+REQUIRED = "<required>"
+
+
+def comparable(value):
+    """A default in one form. 1.9.1 holds many floats in 32 bits, and prints a bool as a number."""
+    if isinstance(value, str):
+        try:
+            return comparable(ast.literal_eval(value))
+        except (ValueError, SyntaxError):
+            return value
+    if isinstance(value, list | tuple):
+        return tuple(map(comparable, value))
+    return value if value is None else float(np.float32(value))
+
+
+def their_default(description):
+    _, found, default = description.partition("default=")
+    return comparable(default) if found else REQUIRED
+
+
+def our_default(param):
+    if param["type"] == "device" and param["default"] is None:
+        return ""
+    return REQUIRED if param["required"] else comparable(param["default"])
+
+
+@each_operator(lambda op: not op.private)
+def test_signature(op, oracle):
+    for name in (op.name, *op.aliases):
+        assert _capi.op_find(name) == _capi.op_find(op.name)
+        arguments = oracle.ask(probes.declared_arguments, name)
+        ports = [key for key, kind in arguments if kind.startswith(("NDArray", "Symbol"))]
+        assert op.ports == ports, f"the inputs of {name}"
+
+        # Both count variadic inputs for the caller, and 1.9.1 lists that parameter only sometimes.
+        theirs = [(k, their_default(v)) for k, v in arguments if k not in (*ports, op.count)]
+        ours = [(p["name"], our_default(p)) for p in op.params if p["name"] != op.count]
+        assert ours == theirs, f"the parameters of {name}"
+
+        if not name.startswith("_np"):
+            offered = inspect.signature(find_operator(mx.nd, name)).parameters
+            expected = [*ports, *(key for key, _ in theirs)]
+            assert [key for key in offered if key != op.count][: len(expected)] == expected
+
+
+def compare(oracle, case, call):
+    """Compares as much as 1.9.1 can compute, and says what it could not."""
+    variables, missing = case.variables(call), None
+    try:
+        theirs = oracle.ask(Call.run, call, variables)
+    except OracleError as error:
+        variables, missing = (), f"compared no gradient: {error}"
+        try:
+            theirs = oracle.ask(Call.run, call)
+        except OracleError as forward_error:
+            return f"compared nothing: {forward_error}"
+    ours = call.run(variables)
+    assert ours.dtypes == theirs.dtypes
+    assert [each.shape for each in ours.outputs] == [each.shape for each in theirs.outputs]
+    if not case.op.random and not call.is_random():
+        # Even in float64, 1.9.1 rounds parameters and many constants to float32.
+        assert_same_results(ours, theirs, coarsest([*call.dtypes, *ours.dtypes, "float32"]))
+    return missing
+
+
+@pytest.mark.parametrize(
+    ("case", "dtype"),
+    [
+        pytest.param(case, dtype, id=f"{op.family}-{op.name}-{case.label}-{dtype}")
+        for op in OPERATORS
+        if not op.private
+        for case in op.examples + op.cases
+        for dtype in dict.fromkeys([case.usual, case.precise if case in op.cases else case.usual])
+    ],
+)
+def test_values_and_gradients(case, dtype, oracle):
+    if "parity" in case.checks:
+        pytest.skip(f"differs on purpose: {case.checks['parity']}")
+    gaps = []
+    for training in case.op.modes:
+        call = case.call(dtype, training)
+        with naming(case, call):
+            gaps.append(compare(oracle, case, call))
+    if any(gaps):
+        pytest.skip(f"1.9.1 fails, so {next(filter(None, gaps))}")
