@@ -1,5 +1,6 @@
 // mx_apply: checks a call, and finds the body that serves it.
 #include "op/kernel.h"
+#include "op/params.h"
 #include "op/rules.h"
 #include "ops/core.h"
 
@@ -106,12 +107,15 @@ static void apply(mx_builder *b, mx_call *call) {
   }
 }
 
-// Inside a composition, operators without inputs take the device of its first input.
+// Inside a composition, operators without inputs take the device of its first input, or its own.
 void mx_apply(mx_builder *b, mx_call *call) {
   if (!b->failed) {
     mx_device outer = b->device;
+    const mx_param *place = call->op->device_param;
     if (call->in_count && call->in[0])
       b->device = call->in[0]->device;
+    else if (place && MX_PARAM_AT(mx_device, call->params, place).type != MX_DEVICE_UNSET)
+      b->device = MX_PARAM_AT(mx_device, call->params, place);
     apply(b, call);
     b->device = outer;
     if (b->failed)
