@@ -217,6 +217,12 @@
   cases: [{data: [2, 3, 4], shape: [2, 1, 4]}, {data: [2, 3, 4], shape: [1, 3, 1]}]
 
 - <<: *reduction
+  name: _norm
+  doc: The Euclidean norm over the axes whose size in `shape` is 1. Its gradient at zero is zero.
+  accepts: floats
+  grad: {data: dy * (data / (output + (output == 0)))}
+
+- <<: *reduction
   name: _prod
   doc: Multiplies over the axes whose size in `shape` is 1.
   grad:

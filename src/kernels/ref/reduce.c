@@ -6,7 +6,8 @@
 #include "op/kernel.h"
 #include "ops/core.h"
 
-typedef enum { SUM, PRODUCT, MAXIMUM, MINIMUM } combiner;
+// NORM is a SUM of squares, with its root taken last.
+typedef enum { SUM, NORM, PRODUCT, MAXIMUM, MINIMUM } combiner;
 
 // Outputs are made a tile at a time. If the last axis is kept, a tile is a run along it, and each
 // step of `reduced` adds a row to the run. If not, a tile is one output, which folds whole rows.
@@ -44,6 +45,7 @@ static int run_reduce(const mx_call *call) {
   const mx_op *op = call->op;
   reduction job = {.input = call->in[0]->data, .output = call->out[0]->data};
   job.how = op == &mx_def__sum    ? SUM
+            : op == &mx_def__norm ? NORM
             : op == &mx_def__prod ? PRODUCT
             : op == &mx_def__max  ? MAXIMUM
                                   : MINIMUM;

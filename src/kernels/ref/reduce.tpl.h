@@ -21,9 +21,17 @@ typedef struct {
 } TYPED(tile);
 
 MX_INLINE total TYPED(combine)(combiner how, total a, total x) {
-  if (how == SUM || how == PRODUCT)
-    return (total)(how == SUM ? (ring)a + (ring)x : (ring)a * (ring)x);
+  if (how == SUM || how == NORM || how == PRODUCT)
+    return (total)(how == PRODUCT ? (ring)a * (ring)x : (ring)a + (ring)x);
   return ((how == MAXIMUM ? x > a : x < a) | IS_NAN(x)) ? x : a;
+}
+
+MX_INLINE total TYPED(term)(combiner how, total x) {
+  return how == NORM ? TYPED(combine)(PRODUCT, x, x) : x;
+}
+
+MX_INLINE real TYPED(finish)(combiner how, total x) {
+  return how == NORM ? (real)sqrt((double)x) : (real)x;
 }
 
 MX_INLINE void TYPED(combine_rows)(combiner how, total *totals, const real *row, int64_t width,
@@ -31,7 +39,7 @@ MX_INLINE void TYPED(combine_rows)(combiner how, total *totals, const real *row,
   for (; count > 0; count--, row += stride)
 #pragma omp simd
     for (int64_t i = 0; i < width; i++)
-      totals[i] = TYPED(combine)(how, totals[i], row[i]);
+      totals[i] = TYPED(combine)(how, totals[i], TYPED(term)(how, row[i]));
 }
 
 MX_INLINE void TYPED(add_by)(combiner how, TYPED(tile) * tile, const real *first, int64_t count) {
@@ -49,6 +57,8 @@ MX_VECTORIZED static void TYPED(add)(void *context, const int64_t *offsets, int6
   const real *first = tile->first + offsets[0];
   if (tile->job->how == SUM)
     TYPED(add_by)(SUM, tile, first, count);
+  else if (tile->job->how == NORM)
+    TYPED(add_by)(NORM, tile, first, count);
   else if (tile->job->how == PRODUCT)
     TYPED(add_by)(PRODUCT, tile, first, count);
   else if (tile->job->how == MAXIMUM)
@@ -80,7 +90,7 @@ static void TYPED(make_outputs)(void *context, const int64_t *offsets, int64_t c
     tile.first = (const real *)job->input + offsets[0] + done * mx_loop_step(&job->kept, 0);
     TYPED(fill_tile)(&tile, 0, mx_shape_size(&job->reduced.shape));
     for (int i = 0; i < tile.width; i++)
-      ((real *)job->output)[offsets[1] + done + i] = (real)tile.totals[i];
+      ((real *)job->output)[offsets[1] + done + i] = TYPED(finish)(job->how, tile.totals[i]);
   }
 }
 
@@ -111,7 +121,7 @@ static int TYPED(reduce)(reduction *job) {
   for (int i = 0; i < outputs; i++) {
     for (int part = 1; part < PARTS; part++)
       tiles->totals[i] = TYPED(combine)(job->how, tiles->totals[i], tiles[part].totals[i]);
-    ((real *)job->output)[i] = (real)tiles->totals[i];
+    ((real *)job->output)[i] = TYPED(finish)(job->how, tiles->totals[i]);
   }
   return 0;
 }
