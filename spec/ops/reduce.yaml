@@ -1,0 +1,161 @@
+# Reductions over a set of axes.
+
+- function: "reduced_axes(axis: shape, exclude: bool, ndim: int) -> shape"
+  doc: The axes that a reduction removes, counted from 0. None and () mean all of them.
+  body: |
+    if not axis:
+        return [k for k in range(ndim)]
+    named = [axis_in(each, ndim) for each in axis]
+    found = [k for k in range(ndim) if k in named]
+    require(len(found) == len(named), f"the axes {axis} name one axis twice")
+    [k for k in range(ndim) if k not in named] if exclude else found
+
+- function: "collapsed(shape: shape, axes: shape) -> shape"
+  doc: The shape with 1 on the given axes.
+  body: "[1 if k in axes else shape[k] for k in range(len(shape))]"
+
+- function: "finish_reduction(reduced: tensor, axes: shape, keepdims: bool) -> tensor"
+  doc: Drops the reduced axes, which have size 1, unless they are to be kept.
+  body: |
+    if keepdims:
+        return reduced
+    view(reduced, or_one([reduced.shape[k] for k in range(reduced.ndim) if k not in axes]))
+
+- function: "mean_over(data: tensor, axes: shape) -> tensor"
+  doc: The mean in the wide dtype, with 1 on the reduced axes.
+  body: |
+    total = _sum(cast_to(data, wide(data.dtype)), shape=collapsed(data.shape, axes))
+    total / prod([data.shape[k] for k in axes])
+
+- function: "collapsed_nonempty(shape: shape, axes: shape) -> shape"
+  doc: The shape with 1 on the given axes, for a reduction that needs an element to choose.
+  body: |
+    require(all(shape[k] > 0 for k in axes), f"data of shape {shape} is empty along the axes {axes}")
+    collapsed(shape, axes)
+
+- &reduction
+  name: sum
+  aliases: [_sparse_sum, sum_axis]
+  method: true
+  doc: The sum over the given axes. Floats are added in float64, and integers wrap around.
+  inputs: [data]
+  params:
+    axis: shape? = None | The axes to reduce, which may count from the end. None and () mean all.
+    keepdims: bool = False | Keep the reduced axes, with size 1.
+    exclude: bool = False | Reduce the axes that are not in `axis`.
+  compose: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    finish_reduction(_sum(data, shape=collapsed(data.shape, axes)), axes, keepdims)
+  examples:
+    - {data: [[1, 2], [3, 4]], gives: [10]}
+    - {data: [[1, 2], [3, 4]], axis: 0, gives: [4, 6]}
+    - {data: [[1, 2], [3, 4]], axis: 0, exclude: true, keepdims: true, gives: [[3], [7]]}
+  cases:
+    - {data: [2, 3]}
+    - {data: [2, 3], axis: [], keepdims: true}
+    - {data: [2, 3, 4], axis: -2}
+    - {data: [2, 3, 4], axis: [2, 0], keepdims: true}
+    - {data: [2, 3, 4], axis: 1, exclude: true}
+    - {data: [3], axis: 0, exclude: true}
+
+- <<: *reduction
+  name: mean
+  aliases: [_sparse_mean]
+  doc: The mean over the given axes. That of integers is truncated.
+  compose: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    finish_reduction(cast_to(mean_over(data, axes), data.dtype), axes, keepdims)
+  examples: [{data: [[1, 2], [3, 4]], axis: 1, gives: [1.5, 3.5]}]
+
+- <<: *reduction
+  name: prod
+  aliases: []
+  doc: The product over the given axes.
+  compose: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    finish_reduction(_prod(data, shape=collapsed(data.shape, axes)), axes, keepdims)
+  examples: [{data: [[1, 2], [3, 4]], axis: 1, gives: [2, 12]}]
+
+- <<: *reduction
+  name: nansum
+  aliases: []
+  doc: The sum over the given axes, with NaN counted as zero.
+  compose: sum(data if data == data else 0, **params)
+  examples: [{data: [[1, .nan], [3, 4]], axis: 1, gives: [1, 7]}]
+
+- <<: *reduction
+  name: nanprod
+  aliases: []
+  doc: The product over the given axes, with NaN counted as one.
+  compose: prod(data if data == data else 1, **params)
+  examples: [{data: [[2, .nan], [3, 4]], axis: 1, gives: [2, 12]}]
+
+- <<: *reduction
+  name: max
+  aliases: [max_axis]
+  doc: >
+    The largest element over the given axes, or NaN if there is one. Each element that equals it
+    gets the whole gradient.
+  compose: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    finish_reduction(_max(data, shape=collapsed_nonempty(data.shape, axes)), axes, keepdims)
+  examples: [{data: [[1, 5], [3, 4]], axis: 0, gives: [3, 5]}]
+
+- <<: *reduction
+  name: min
+  aliases: [min_axis]
+  doc: >
+    The smallest element over the given axes, or NaN if there is one. Each element that equals it
+    gets the whole gradient.
+  compose: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    finish_reduction(_min(data, shape=collapsed_nonempty(data.shape, axes)), axes, keepdims)
+  examples: [{data: [[1, 5], [3, 4]], axis: 0, gives: [1, 4]}]
+
+- name: norm
+  aliases: [_sparse_norm]
+  method: true
+  doc: >
+    The L1 or L2 norm of the elements along the given axes, taken as one vector. Where the norm is
+    zero, so is its gradient.
+  inputs: [data]
+  params:
+    ord: int in 1..2 = 2 | 1 adds magnitudes; 2 is the root of the sum of squares.
+    axis: shape? = None | The axes to reduce, which may count from the end. None and () mean all.
+    out_dtype: dtype? = None | The output's dtype; the input's if None.
+    keepdims: bool = False | Keep the reduced axes, with size 1.
+  dtypes: {output: T if out_dtype is None else out_dtype}
+  compose: |
+    axes = reduced_axes(axis, False, data.ndim)
+    shape = collapsed(data.shape, axes)
+    result = data.dtype if out_dtype is None else out_dtype
+    working = wide(data.dtype)
+    if result == float64 or (working == int64 and ord == 2):
+        working = float64
+    values = cast_to(data, working)
+    total = _norm(values, shape=shape) if ord == 2 else _sum(abs(values), shape=shape)
+    finish_reduction(cast_to(total, result), axes, keepdims)
+  examples:
+    - {data: [[3, -4], [5, 12]], axis: 1, gives: [5, 13]}
+    - {data: [[3, -4], [5, 12]], ord: 1, gives: [24]}
+  cases:
+    - {data: [2, 3]}
+    - {data: [2, 3, 4], axis: -1, keepdims: true}
+    - {data: [2, 3, 4], axis: [0, 1], ord: 1}
+    - {data: [2, 3], axis: 0, out_dtype: float32}
+
+- name: moments
+  doc: The mean over the given axes, and the mean squared distance from it.
+  inputs: [data]
+  outputs: [output0, output1]
+  params:
+    axes: shape? = None | The axes to reduce, which may count from the end. None and () mean all.
+    keepdims: bool = False | Keep the reduced axes, with size 1.
+  compose: |
+    over = reduced_axes(axes, False, data.ndim)
+    values = cast_to(data, wide(data.dtype))
+    center = mean_over(values, over)
+    both = [center, mean_over(square(values - center), over)]
+    [finish_reduction(cast_to(each, data.dtype), over, keepdims) for each in both]
+  examples: [{data: [[1, 3], [2, 6]], axes: [1], gives: [[2, 4], [1, 4]]}]
+  cases: [{data: [2, 3]}, {data: [2, 3, 4], axes: [0, 2], keepdims: true}]
