@@ -56,8 +56,10 @@
   doc: Samples as from `_random_uniform`, with the input's shape and dtype.
   inputs: [data]
   params: {low: *uniform_low, high: *uniform_high}
+  accepts: floats
   shape: same
   compose: draw("uniform", low, high, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], low: -1, high: 3}]
 
 - name: _sample_uniform
@@ -70,6 +72,7 @@
   dtypes: {output: real_or_default(dtype)}
   deduce: {low: high.shape, high: low.shape}
   compose: draw_each("uniform", low, high, shape, dtype)
+  checks: &no_gradient {gradient: No gradient flows to the parameters of a distribution.}
   domain: {low: [-2, 0], high: [1, 2]}
   cases: [{low: [2, 3], high: [2, 3]}, {low: [2], high: [2], shape: [3, 2], dtype: float64}]
 
@@ -90,8 +93,10 @@
   doc: Samples as from `_random_normal`, with the input's shape and dtype.
   inputs: [data]
   params: {loc: *normal_loc, scale: *normal_scale}
+  accepts: floats
   shape: same
   compose: draw("normal", loc, scale, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], loc: 1, scale: 2}]
 
 - name: _sample_normal
@@ -102,6 +107,7 @@
   dtypes: {output: real_or_default(dtype)}
   deduce: {mu: sigma.shape, sigma: mu.shape}
   compose: draw_each("normal", mu, sigma, shape, dtype)
+  checks: *no_gradient
   domain: {sigma: [0.5, 2]}
   cases: [{mu: [2, 3], sigma: [2, 3]}, {mu: [2], sigma: [2], shape: [3, 2], dtype: float64}]
 
@@ -121,8 +127,10 @@
   doc: Samples as from `_random_exponential`, with the input's shape and dtype.
   inputs: [data]
   params: {lam: *exponential_lam}
+  accepts: floats
   shape: same
   compose: draw("exponential", lam, 0, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], lam: 2}]
 
 - name: _sample_exponential
@@ -132,6 +140,7 @@
   params: *each
   dtypes: {output: real_or_default(dtype)}
   compose: draw_each("exponential", lam, lam, shape, dtype)
+  checks: *no_gradient
   domain: {lam: [0.5, 2]}
   cases: [{lam: [2, 3]}, {lam: [2], shape: [3, 2], dtype: float64}]
 
@@ -152,8 +161,10 @@
   doc: Samples as from `_random_gamma`, with the input's shape and dtype.
   inputs: [data]
   params: {alpha: *gamma_alpha, beta: *gamma_beta}
+  accepts: floats
   shape: same
   compose: draw("gamma", alpha, beta, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], alpha: 0.5, beta: 2}]
 
 - name: _sample_gamma
@@ -164,6 +175,7 @@
   dtypes: {output: real_or_default(dtype)}
   deduce: {alpha: beta.shape, beta: alpha.shape}
   compose: draw_each("gamma", alpha, beta, shape, dtype)
+  checks: *no_gradient
   domain: {alpha: [0.5, 3], beta: [0.5, 2]}
   cases: [{alpha: [2, 3], beta: [2, 3]}, {alpha: [2], beta: [2], shape: [3, 2], dtype: float64}]
 
@@ -184,8 +196,10 @@
   doc: Samples as from `_random_poisson`, with the input's shape and dtype.
   inputs: [data]
   params: {lam: *poisson_lam}
+  accepts: floats
   shape: same
   compose: draw("poisson", lam, 0, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], lam: 12}]
 
 - name: _sample_poisson
@@ -195,6 +209,7 @@
   params: *each
   dtypes: {output: real_or_default(dtype)}
   compose: draw_each("poisson", lam, lam, shape, dtype)
+  checks: *no_gradient
   domain: {lam: [0.5, 20]}
   cases: [{lam: [2, 3]}, {lam: [2], shape: [3, 2], dtype: float64}]
 
@@ -216,8 +231,10 @@
   doc: Samples as from `_random_negative_binomial`, with the input's shape and dtype.
   inputs: [data]
   params: {k: *negative_binomial_k, p: *negative_binomial_p}
+  accepts: floats
   shape: same
   compose: draw("negative_binomial", k, p, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], k: 3, p: 0.4}]
 
 - name: _sample_negative_binomial
@@ -228,6 +245,7 @@
   dtypes: {output: real_or_default(dtype)}
   deduce: {k: p.shape, p: k.shape}
   compose: draw_each("negative_binomial", k, p, shape, dtype)
+  checks: *no_gradient
   domain: {k: {whole: [1, 4]}, p: [0.2, 0.9]}
   cases: [{k: [2, 3], p: [2, 3]}, {k: [2], p: [2], shape: [3, 2], dtype: float64}]
 
@@ -249,8 +267,10 @@
   doc: Samples as from `_random_generalized_negative_binomial`, with the input's shape and dtype.
   inputs: [data]
   params: {mu: *generalized_negative_binomial_mu, alpha: *generalized_negative_binomial_alpha}
+  accepts: floats
   shape: same
   compose: draw("generalized_negative_binomial", mu, alpha, data.shape, data.dtype)
+  grad: none
   cases: [{data: [2, 3], mu: 2, alpha: 0.3}]
 
 - name: _sample_generalized_negative_binomial
@@ -261,6 +281,7 @@
   dtypes: {output: real_or_default(dtype)}
   deduce: {mu: alpha.shape, alpha: mu.shape}
   compose: draw_each("generalized_negative_binomial", mu, alpha, shape, dtype)
+  checks: *no_gradient
   domain: {mu: [0.5, 3], alpha: [0.1, 1]}
   cases: [{mu: [2, 3], alpha: [2, 3]}, {mu: [2], alpha: [2], shape: [3, 2], dtype: float64}]
 
