@@ -12,12 +12,20 @@ from .model import Op, Port, SpecError
 
 FLOATS = ["float64", "float32", "float16", "bfloat16"]
 INTEGERS = ["int64", "int32", "int8", "uint8"]
+INTEGER_RANGES = {
+    "int64": (-(2**63), 2**63),
+    "int32": (-(2**31), 2**31 - 1),
+    "int8": (-128, 127),
+    "uint8": (0, 255),
+    "bool": (0, 1),
+}
 ACCEPTED = {
     "all": [*FLOATS, *INTEGERS, "bool"],
     "numbers": [*FLOATS, *INTEGERS],
     "floats": FLOATS,
     "integers": INTEGERS,
 }
+CHECKS = ("gradient", "parity")
 
 # The shapes of a map's inputs, repeated as needed. 67 elements fill vectors and leave a tail.
 SAME_SHAPES = ([[2, 3]], [[67]])
@@ -66,8 +74,18 @@ def _array(op: Op, port: Port, given: Any, plain: str) -> dict[str, Any]:
     return {"port": port.name, "mutated": port.mutated, **_domain(op, port.name), **fields}
 
 
+def _holds(dtype: str, values: Any) -> bool:
+    """Whether a dtype holds nested values; a floating one may round them."""
+    if isinstance(values, list):
+        return all(_holds(dtype, value) for value in values)
+    if dtype in FLOATS:
+        return dtype != "float16" or not 65504 < abs(float(values)) < math.inf
+    low, high = INTEGER_RANGES[dtype]
+    return low <= float(values) <= high and float(values).is_integer()
+
+
 def _typings(op: Op, rules: Rules, call: dict[str, Any]) -> dict[str, Any]:
-    """For each value of T, from the most precise, the dtypes of the inputs and the outputs.
+    """The dtypes of the inputs and outputs for each T that holds the call, from the most precise.
 
     The dtype of an output is None if no rule declares it.
     """
@@ -88,7 +106,12 @@ def _typings(op: Op, rules: Rules, call: dict[str, Any]) -> dict[str, Any]:
             "outputs": [declared(port) if common or port.dtype else None for port in op.outputs],
         }
 
-    return {chosen: typing(chosen) for chosen in candidates}
+    spelled = [array.get("values", []) for array in call["inputs"]]
+    typings = {chosen: typing(chosen) for chosen in candidates}
+    exact = {
+        key: each for key, each in typings.items() if all(map(_holds, each["inputs"], spelled))
+    }
+    return exact or typings
 
 
 def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) -> dict[str, Any]:
@@ -96,6 +119,8 @@ def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) 
     call = {"label": label, "checks": op.checks | rest.pop("checks", {})}
     if "gives" in rest:
         call["gives"] = rest.pop("gives")
+    elif plain == "values":
+        raise SpecError(f"{label} needs `gives`")
     call["inputs"] = [
         _array(op, port, given, plain)
         for port in op.inputs
@@ -104,6 +129,10 @@ def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) 
     ]
     if any(param.name == op.count and param.required for param in op.params):
         rest.setdefault(str(op.count), len(call["inputs"]) - len(op.inputs) + 1)
+    if unknown := set(rest) - {param.name for param in op.params}:
+        raise SpecError(f"{label} has {min(unknown)}, which is not an input or a parameter")
+    if unknown := set(call["checks"]) - set(CHECKS):
+        raise SpecError(f"`checks` has {min(unknown)}, which is not {' or '.join(CHECKS)}")
     call["params"] = rest
     call["dtypes"] = _typings(op, rules, call)
     return call
@@ -117,6 +146,8 @@ def examples(op: Op, rules: Rules) -> list[dict[str, Any]]:
 
 
 def cases(op: Op, rules: Rules) -> list[dict[str, Any]]:
+    if unknown := set(op.domain) - {each.name for each in (*op.inputs, *op.params)}:
+        raise SpecError(f"`domain` names {min(unknown)}, which the operator does not have")
     written = op.cases or (_map_cases(op) if op.map else ())
     return [
         _call(op, rules, f"case {number}", fields, "shape")

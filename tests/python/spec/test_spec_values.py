@@ -99,23 +99,13 @@ def compare_with_precise(case, call, dtype):
                 assert_truncated(actual, wanted, kind)
 
 
-def holds_values(case, call):
-    """Whether the dtypes hold the values that the case spells out, if only roughly."""
-    return all(
-        dtype in FLOATS or np.array_equal(values, np.array(array["values"], float, ndmin=1))
-        for array, values, dtype in zip(case.inputs, call.values, call.dtypes, strict=True)
-        if "values" in array
-    )
-
-
 @each_operator(lambda op: op.cases)
 def test_accepted_dtypes(op):
     for case in op.cases:
         for dtype in case.dtypes:
             call = case.call(dtype, training=op.modes[-1])
-            if holds_values(case, call):
-                with naming(case, call):
-                    compare_with_precise(case, call, dtype)
+            with naming(case, call):
+                compare_with_precise(case, call, dtype)
 
 
 @each_operator(lambda op: op.refused and (op.examples or op.cases))
