@@ -146,7 +146,8 @@ def examples(op: Op, rules: Rules) -> list[dict[str, Any]]:
 
 
 def cases(op: Op, rules: Rules) -> list[dict[str, Any]]:
-    if unknown := set(op.domain) - {each.name for each in (*op.inputs, *op.params)}:
+    names = {port.name for port in op.inputs} | {param.name for param in op.params}
+    if unknown := set(op.domain) - names:
         raise SpecError(f"`domain` names {min(unknown)}, which the operator does not have")
     written = op.cases or (_map_cases(op) if op.map else ())
     return [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from . import scalar, syntax
 from .c_types import DTYPE_SETS, c_float, declare, field_type, initializer
-from .model import Op, Param, Port, Spec, SpecError
+from .model import Function, Op, Param, Port, Spec, SpecError
 from .rules import Rules, function_header
 from .syntax import c_string
 
@@ -167,7 +167,7 @@ def _definitions(spec: Spec, family: str) -> str:
         try:
             if entry.family == family and isinstance(entry, Op):
                 _define(rules, entry)
-            elif entry.family == family and entry.body:
+            elif entry.family == family and isinstance(entry, Function) and entry.body:
                 rules.function(entry)
         except SpecError as error:
             raise entry.blame(error) from None

@@ -11,7 +11,7 @@ from .model import SpecError
 
 NUMERIC = ("bool", "int", "number", "float")  # each converts to those after it
 SEQUENCES = {
-    # type: (item type, field of items, field of count, function that appends)
+    # For each type: (item type, field of items, field of count, function that appends)
     "shape": ("int", "dim", "ndim", "mx_shape_append"),
     "ints": ("int", "items", "count", "mx_ints_append"),
     "floats": ("float", "items", "count", None),
