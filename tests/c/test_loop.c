@@ -38,8 +38,11 @@ static mx_shape random_strides(const mx_shape *shape) {
 
 static int64_t offset_at(const mx_shape *shape, const mx_shape *strides, int64_t position) {
   int64_t offset = 0;
-  for (int axis = shape->ndim - 1; axis >= 0; position /= shape->dim[axis--])
+  REQUIRE(shape->ndim <= MOST_AXES);
+  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
     offset += position % shape->dim[axis] * strides->dim[axis];
+    position /= shape->dim[axis];
+  }
   return offset;
 }
 
