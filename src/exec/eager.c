@@ -166,7 +166,7 @@ int mx_invoke(const mx_op *op, const void *params, mx_arrays in, mx_arrays targe
   mx_array *only = targets.count == 1 ? targets.items[0] : NULL;
   mx_call call = {op, params, in.items, &only, in.count, .out_count = 1};
   mx_arrays outputs = {&only, 1};
-  if (op->output_count == 1 && !op->count_outputs) {
+  if (op->output_count == 1 && !op->count_outputs && !op->count_visible) {
     mx_apply(&b, &call);
   } else {
     outputs = mx_apply_all(&b, op, params, in);
