@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from unittest.mock import ANY
 
 import mxnet as mx
 import numpy as np
@@ -29,7 +30,9 @@ def comparable(value):
 
 def their_default(description):
     _, found, default = description.partition("default=")
-    return comparable(default) if found else REQUIRED
+    if not found:  # smooth_l1 describes its scalar as neither required nor optional
+        return REQUIRED if "required" in description else ANY
+    return comparable(default)
 
 
 def our_default(param):

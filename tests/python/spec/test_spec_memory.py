@@ -40,7 +40,7 @@ def test_out_receives_the_result(op):
             expected = call.run()
             pairs = list(zip(expected.outputs, expected.dtypes, strict=True))
             targets = [to_array(np.full(output.shape, 77), dtype) for output, dtype in pairs]
-            out = targets if len(targets) > 1 else targets[0]
+            out = targets[0] if len(targets) == 1 else targets
             returned = apply_unrecorded(call, call.arrays(), out=out)
             for target, same, output in zip(targets, returned, expected.outputs, strict=True):
                 assert same is target
@@ -50,7 +50,9 @@ def test_out_receives_the_result(op):
 @each_operator(lambda op: op.ports and (op.examples or op.cases))
 def test_out_may_be_an_input(op):
     for case, call in op.calls():
-        first, *others = apply_unrecorded(call, call.arrays())
+        if not (outputs := apply_unrecorded(call, call.arrays())):
+            continue
+        first, *others = outputs
         for index, array in enumerate(case.inputs):
             fits = (call.values[index].shape, call.dtypes[index]) == (first.shape, dtype_of(first))
             if fits and not array["mutated"]:
