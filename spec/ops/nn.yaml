@@ -1,4 +1,4 @@
-# Layers without a sliding window over space: dense, activations, softmax and normalisation.
+# Dense layers, activations, softmax, embeddings and upsampling.
 
 - name: FullyConnected
   aliases: [_sparse_FullyConnected, _npx_fully_connected]
@@ -61,6 +61,108 @@
     - {data: [2, 3], act_type: softrelu}
     - {data: [2, 3], act_type: softsign}
     - {data: [2, 3], act_type: tanh}
+
+- name: _leaky
+  doc: The input where it is positive, and a multiple of it elsewhere.
+  private: true
+  inputs: [data]
+  params:
+    slope: float = 0.25 | The multiple.
+  accepts: floats
+  map: data if data > 0 else slope * data
+  grad: {data: dy if data > 0 else slope * dy}
+  examples: [{data: [-4, 2], gives: [-1, 2]}]
+
+- name: _prelu
+  doc: The input where it is positive, and its product with the slope elsewhere.
+  private: true
+  inputs: [data, slope]
+  accepts: floats
+  map: data if data > 0 else slope * data
+  shape: broadcast
+  grad:
+    data: dy if data > 0 else slope * dy
+    slope: 0 if data > 0 else data * dy
+  examples: [{data: [-4, 2], slope: [0.5], gives: [-2, 2]}]
+
+- name: _elu
+  doc: A multiple of the input where it is positive, and of its exponential less one elsewhere.
+  private: true
+  inputs: [data]
+  params:
+    above: float = 1 | The multiple for positive inputs.
+    below: float = 1 | The multiple for the others.
+  accepts: floats
+  map: above * data if data > 0 else below * expm1(data)
+  grad: {data: dy * (above if data > 0 else output + below)}
+  examples: [{data: [-1, 2], gives: [-0.632121, 2]}]
+
+- name: _gelu
+  doc: The input times the standard normal distribution function of it.
+  private: true
+  inputs: [data]
+  accepts: floats
+  map: 0.5 * data * (1 + erf(data * sqrt(0.5)))
+  grad: {data: dy * (0.5 * (1 + erf(data * sqrt(0.5))) + data * exp(-0.5 * data * data) / sqrt(2 * pi))}
+  examples: [{data: [-1, 0], gives: [-0.158655, 0]}]
+
+- function: "along_axis(values: tensor, axis: int, ndim: int) -> tensor"
+  doc: A vector, shaped to broadcast along one axis of an array of `ndim` axes.
+  body: view(values, with_size([1] * ndim, axis, values.size))
+
+- name: LeakyReLU
+  aliases: [_npx_leaky_relu]
+  doc: |
+    Rectifiers that let some of a negative input through. For such an x, `leaky` gives slope * x,
+    `prelu` gamma * x, `rrelu` a random multiple of x, and `elu` slope * (exp(x) - 1). `selu` is elu
+    with the constants that keep a unit variance, and `gelu` is x times the normal distribution
+    function. gamma holds one slope, one for each index of axis 1, or an array that broadcasts to
+    the input. `rrelu` also gives its slopes, which outside training are the middle of their range.
+  inputs: [data, gamma if act_type == "prelu"]
+  outputs: [output, mask]
+  visible: 2 if act_type == "rrelu" else 1
+  params:
+    act_type: elu/gelu/leaky/prelu/rrelu/selu = leaky | The function.
+    slope: float = 0.25 | The factor of `leaky` and `elu`.
+    lower_bound: float = 0.125 | The least slope of `rrelu`.
+    upper_bound: float = 0.334 | The greatest slope of `rrelu`.
+  accepts: floats
+  init: {gamma: '["Constant", {"value": 0.25}]'}
+  deduce:
+    data: output.shape
+    gamma: output.shape[1:2] if output.ndim > 1 else [1]
+  compose: |
+    # Only rrelu shows its second output.
+    if act_type == "leaky":
+        return _leaky(data, slope=slope), data
+    if act_type == "elu":
+        return _elu(data, below=slope), data
+    if act_type == "selu":
+        return _elu(data, above=1.0507009873554805, below=1.7580993408473768), data
+    if act_type == "gelu":
+        return _gelu(data), data
+    if act_type == "prelu":
+        slopes = along_axis(gamma, 1, data.ndim) if gamma.ndim == 1 and data.ndim > 1 else gamma
+        fits = slopes.ndim <= data.ndim
+        fits = fits and all(slopes.shape[-k] in (1, data.shape[-k]) for k in range(1, slopes.ndim + 1))
+        require(fits, f"gamma has shape {gamma.shape}, which does not fit data of shape {data.shape}")
+        return _prelu(data, slopes), data
+    require(lower_bound <= upper_bound, f"lower_bound {lower_bound} is above upper_bound {upper_bound}")
+    if training:
+        slopes = _random_uniform(low=lower_bound, high=upper_bound, shape=data.shape, dtype=data.dtype)
+        return _prelu(data, slopes), slopes
+    middle = (lower_bound + upper_bound) / 2
+    _leaky(data, slope=middle), _fill(shape=data.shape, dtype=data.dtype, value=middle)
+  examples: [{data: [-4, 2], gives: [-1, 2]}]
+  cases:
+    - {data: [2, 3], slope: 0.1}
+    - {data: [2, 3], act_type: elu, slope: 0.7}
+    - {data: [2, 3], act_type: gelu}
+    - {data: [2, 3], act_type: selu, checks: {parity: MXNet 1.9.1's gradient is not the derivative below zero.}}
+    - {data: [2, 3, 4], gamma: [3], act_type: prelu}
+    - {data: [2, 3, 4], gamma: [1], act_type: prelu}
+    - {data: [2, 3], gamma: [2, 3], act_type: prelu}
+    - {data: [2, 3], act_type: rrelu, checks: {parity: The slopes are random.}}
 
 - function: "without_axis(shape: shape, axis: int) -> shape"
   doc: The shape with one axis left out.
@@ -125,7 +227,9 @@
 
 - function: "softmax_input(data: tensor, dtype: dtype) -> tensor"
   doc: The array in a dtype that is precise enough for a result of `dtype`.
-  body: cast_to(data, float64 if dtype == float64 else wide(data.dtype))
+  body: |
+    require(dtype is None or wide(dtype) != int64, f"dtype must be a float, not {dtype}")
+    cast_to(data, float64 if dtype == float64 else wide(data.dtype))
 
 - macro: softmax_dtype(given)
   doc: The dtype of a softmax of an input of the given dtype.
@@ -200,3 +304,17 @@
     cast_to(result, softmax_dtype(data.dtype))
   examples: [{data: [1, 3], gives: [0.880797, 0.119203]}]
   cases: [{data: [3, 21]}, {data: [2, 3, 4], axis: 1, temperature: 2.5}]
+
+- name: SoftmaxActivation
+  doc: The softmax along the last axis, or along the channels.
+  inputs: [data]
+  params:
+    mode: channel/instance = instance | `channel` takes axis 1, and `instance` the last.
+  accepts: floats
+  shape: same
+  compose: softmax(data, axis=1 if mode == "channel" else -1)
+  examples: [{data: [[1, 3]], gives: [[0.119203, 0.880797]]}]
+  cases:
+    - {data: [2, 3]}
+    - {data: [2, 3, 4], mode: channel}
+    - {data: [2, 3, 4], checks: {parity: MXNet 1.9.1 takes the gradient along another axis.}}
