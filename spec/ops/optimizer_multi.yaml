@@ -349,7 +349,7 @@
   inputs: ["*data"]
   visible: 0
   params:
-    num_arrays: *num_arrays
+    num_arrays: int in 1.. | The number of arrays; counted if left out.
   count: num_arrays
   dtypes: {data: any, output: bool}
   mutates: [data]

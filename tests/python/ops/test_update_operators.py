@@ -1,4 +1,4 @@
-"""What the update operators do beyond their formulas, which training/ checks through the classes."""
+"""What the update operators do beyond their formulas, which the optimizers' tests check."""
 
 import mxnet as mx
 import numpy as np
