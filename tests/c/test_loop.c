@@ -38,10 +38,9 @@ static mx_shape random_strides(const mx_shape *shape) {
 
 static int64_t offset_at(const mx_shape *shape, const mx_shape *strides, int64_t position) {
   int64_t offset = 0;
-  REQUIRE(shape->ndim <= MOST_AXES);
-  for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-    offset += position % shape->dim[axis] * strides->dim[axis];
-    position /= shape->dim[axis];
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    int64_t index = position / mx_shape_span(shape, axis + 1, shape->ndim) % shape->dim[axis];
+    offset += index * strides->dim[axis];
   }
   return offset;
 }

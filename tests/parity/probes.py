@@ -11,6 +11,12 @@ def declared_arguments(name):
     return list(zip(arguments.names, arguments.types, strict=True))
 
 
+def run_into(call, outputs):
+    """Runs a call with `out=`, given as (shape, dtype). 1.9.1's multi-array updates need that."""
+    out = [to_array(np.zeros(shape), dtype) for shape, dtype in outputs]
+    return call.run(apply=lambda inputs: call.apply(inputs, out=out))
+
+
 def save_arrays(path, arrays, numpy_shapes):
     """`arrays` is a list or a dict of (values, dtype)."""
     with mx.np_shape(numpy_shapes):

@@ -60,24 +60,31 @@ def test_signature(op, oracle):
             assert [key for key in offered if key != op.count][: len(expected)] == expected
 
 
-def compare(oracle, case, call):
-    """Compares as much as 1.9.1 can compute, and says what it could not."""
-    variables, missing = case.variables(call), None
-    try:
-        theirs = oracle.ask(Call.run, call, variables)
-    except OracleError as error:
-        variables, missing = (), f"compared no gradient: {error}"
+def their_result(oracle, call, variables):
+    """As much as 1.9.1 can compute, or None, and the errors on the way."""
+    ours, errors = call.run(), []
+    outputs = [(each.shape, dtype) for each, dtype in zip(ours.outputs, ours.dtypes, strict=True)]
+    for request in (Call.run, call, variables), (Call.run, call), (probes.run_into, call, outputs):
         try:
-            theirs = oracle.ask(Call.run, call)
-        except OracleError as forward_error:
-            return f"compared nothing: {forward_error}"
-    ours = call.run(variables)
+            return oracle.ask(*request), errors
+        except OracleError as error:
+            assert str(error).startswith(("MXNetError", "its process")), error
+            errors.append(error)
+    return None, errors
+
+
+def compare(oracle, case, call):
+    """Says what could not be compared, if anything."""
+    theirs, errors = their_result(oracle, call, case.variables(call))
+    if not theirs:
+        return f"nothing was compared: {errors[1]}"
+    ours = call.run(list(theirs.gradients))
     assert ours.dtypes == theirs.dtypes
     assert [each.shape for each in ours.outputs] == [each.shape for each in theirs.outputs]
     if not case.op.random and not call.is_random():
         # Even in float64, 1.9.1 rounds parameters and many constants to float32.
         assert_same_results(ours, theirs, coarsest([*call.dtypes, *ours.dtypes, "float32"]))
-    return missing
+    return f"only the forward pass was compared: {errors[0]}" if errors else None
 
 
 @pytest.mark.parametrize(

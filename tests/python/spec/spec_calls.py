@@ -45,7 +45,8 @@ def find_operator(module, name):
     for space in (module._internal, module.op):
         if hasattr(space, name):
             return getattr(space, name)
-    raise LookupError(f"{module.__name__} has no operator {name}")
+    _, space, member = name.split("_", 2)  # 1.9.1 offers `_random_normal_like` only so
+    return getattr(getattr(module, space), member)
 
 
 @dataclass
