@@ -33,6 +33,7 @@ DTYPE_SETS = {
 NONES = {
     "int": "MX_NONE",
     "float": "NAN",
+    "number": "mx_number_real(NAN)",
     "shape": "MX_SHAPE_UNKNOWN",
     "dtype": "MX_DTYPE_UNKNOWN",
     "string": "NULL",
@@ -72,7 +73,7 @@ def initializer(param: Param) -> str:
     if param.required:
         return "0"
     if value is None:
-        return "{.ndim = -1}" if kind == "shape" else NONES[kind]
+        return {"shape": "{.ndim = -1}", "number": "{.real = NAN}"}.get(kind, NONES[kind])
     forms: dict[str, Any] = {
         "int": lambda: str(int(value)),
         "float": lambda: c_float(value),

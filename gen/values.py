@@ -49,7 +49,11 @@ class Value:
 
     @property
     def is_none(self) -> str:
-        tests = {"float": f"isnan({self.code})", "shape": f"({self.code}.ndim < 0)"}
+        tests = {
+            "float": f"isnan({self.code})",
+            "number": f"isnan({self.code}.real)",
+            "shape": f"({self.code}.ndim < 0)",
+        }
         if self.type not in NONES:
             raise SpecError(f"a {self.type} is never None")
         return tests.get(self.type, f"({self.code} == {NONES[self.type]})")
