@@ -1,7 +1,9 @@
 """Arrays, and the operators that compute on them at once."""
 
 from . import _internal, contrib, op, random
+from .arithmetic import *
 from .creation import *
 from .ndarray import NDArray, waitall
 from .op import *
+from .routines import *
 from .utils import load, load_frombuffer, save

@@ -1,17 +1,31 @@
-"""Functions that make arrays."""
+"""Functions that make arrays. Their default dtype is float32."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from _mxnet import _capi
+from _mxnet.ndarray import _functions as ops
 
 from .. import _dtypes
-from ..base import integer_types
+from ..base import MXNetError, integer_types
 from ..context import Context, current_context
-from .ndarray import NDArray, require_dense
 
-__all__ = ["array", "empty"]
+if TYPE_CHECKING:
+    from .ndarray import NDArray
+
+__all__ = ["arange", "array", "empty", "eye", "full", "linspace", "ones", "zeros"]
+
+
+def require_dense(stype: str | None) -> None:
+    if stype not in (None, "default"):
+        raise MXNetError(f"the storage type {stype!r} is not supported: arrays are dense")
+
+
+def _dtype_name(dtype: Any, out: NDArray | None = None) -> str:
+    return _dtypes.name_of(dtype if out is None else out.dtype)
 
 
 def empty(
@@ -20,7 +34,7 @@ def empty(
     dtype: Any = None,
     stype: str | None = None,
 ) -> NDArray:
-    """An array whose elements are not set. The default dtype is float32."""
+    """An array whose elements are not set."""
     require_dense(stype)
     device = ctx or current_context()
     sizes: Any = (shape,) if isinstance(shape, integer_types) else shape
@@ -32,9 +46,9 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
 
     The default dtype is that of an NDArray, and float32 for anything else.
     """
-    if isinstance(source_array, NDArray):
-        result = empty(source_array.shape, ctx, source_array.dtype if dtype is None else dtype)
-        return source_array.copyto(result)
+    if isinstance(source_array, _capi.ArrayHandle):
+        source: Any = source_array
+        return source.copyto(empty(source.shape, ctx, source.dtype if dtype is None else dtype))
     wanted = _dtypes.to_numpy(dtype)
     if wanted == _dtypes.BFLOAT16 and getattr(source_array, "dtype", None) != wanted:
         return array(source_array, ctx).astype(wanted)
@@ -42,3 +56,70 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
     result = empty(values.shape or (() if _capi.np_shape() else (1,)), ctx, wanted)
     _capi.array_write(result, values)
     return result
+
+
+def zeros(
+    shape: int | Sequence[int],
+    ctx: Context | None = None,
+    dtype: Any = None,
+    stype: str | None = None,
+    **kwargs: Any,
+) -> NDArray:
+    """An array of zeros. With `out`, that array is filled and keeps its dtype."""
+    require_dense(stype)
+    return ops._zeros(shape, ctx, _dtype_name(dtype, kwargs.get("out")), **kwargs)
+
+
+def ones(
+    shape: int | Sequence[int], ctx: Context | None = None, dtype: Any = None, **kwargs: Any
+) -> NDArray:
+    """An array of ones. With `out`, that array is filled and keeps its dtype."""
+    return ops._ones(shape, ctx, _dtype_name(dtype, kwargs.get("out")), **kwargs)
+
+
+def full(
+    shape: int | Sequence[int],
+    val: Any,
+    ctx: Context | None = None,
+    dtype: Any = np.float32,
+    out: NDArray | None = None,
+) -> NDArray:
+    """An array filled with `val`, a number or an array that broadcasts to the shape."""
+    result = ops._zeros(shape, ctx, _dtype_name(dtype)) if out is None else out
+    result[:] = val
+    return result
+
+
+def arange(
+    start: float,
+    stop: float | None = None,
+    step: float = 1.0,
+    repeat: int = 1,
+    infer_range: bool | None = None,
+    ctx: Context | None = None,
+    dtype: Any = np.float32,
+) -> NDArray:
+    """Evenly spaced numbers before `stop`, each `repeat` times; from 0 to `start` without `stop`.
+
+    `infer_range` concerns symbols: an array has no graph to infer from.
+    """
+    return ops._arange(start, stop, step, repeat, False, ctx, _dtype_name(dtype))
+
+
+def linspace(
+    start: float,
+    stop: float,
+    num: int,
+    endpoint: bool = True,
+    ctx: Context | None = None,
+    dtype: Any = np.float32,
+) -> NDArray:
+    """`num` evenly spaced numbers from `start`; with `endpoint`, the last is `stop`."""
+    return ops._linspace(start, stop, num, endpoint, ctx, _dtype_name(dtype))
+
+
+def eye(
+    N: int, M: int = 0, k: int = 0, ctx: Context | None = None, dtype: Any = None, **kwargs: Any
+) -> NDArray:
+    """A matrix of N rows and M columns (N for 0), with ones on the k-th diagonal above the main."""
+    return ops._eye(N, M, k, ctx, _dtype_name(dtype, kwargs.get("out")), **kwargs)

@@ -1,9 +1,12 @@
-"""The array class. Its arithmetic and comparisons are in the base type, which is written in C."""
+"""The array class. Its arithmetic and comparisons are in the base type, which is written in C.
+
+Programs also import the package's functions from this module.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,14 +17,15 @@ from _mxnet.ndarray.methods import Methods
 from .. import _dtypes
 from ..base import MXNetError, _error_for, _Null, numeric_types
 from ..context import Context
+from . import indexing
 from ._invoke import plain
+from .arithmetic import *  # noqa: F403
+from .creation import *  # noqa: F403
+from .creation import require_dense
+from .routines import *  # noqa: F403
+from .routines import split_v2
 
 _GRAD_REQ_MAP = {"null": 0, "write": 1, "add": 3}
-
-
-def require_dense(stype: str | None) -> None:
-    if stype not in (None, "default"):
-        raise MXNetError(f"the storage type {stype!r} is not supported: arrays are dense")
 
 
 def waitall() -> None:
@@ -79,6 +83,9 @@ class NDArray(_capi.ArrayHandle, Methods):
             raise TypeError("an array without axes has no length")
         return self.shape[0]
 
+    __getitem__ = indexing.read
+    __setitem__ = indexing.write
+
     def __iter__(self) -> Iterator[NDArray]:
         return (self[index] for index in range(len(self)))
 
@@ -118,6 +125,11 @@ class NDArray(_capi.ArrayHandle, Methods):
         result = np.empty(self.shape, self.dtype)
         _capi.array_read(self, result)
         return result
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if copy is False:
+            raise ValueError("an NDArray becomes a NumPy array only by copying")
+        return np.asarray(self.asnumpy(), dtype)
 
     def asscalar(self) -> Any:
         """The only element, as a NumPy scalar."""
@@ -169,6 +181,59 @@ class NDArray(_capi.ArrayHandle, Methods):
         if len(shape) == 1 and isinstance(shape[0], list | tuple):
             sizes = shape[0]
         return _capi.array_reshape(self, [sizes] if isinstance(sizes, int) else sizes, reverse)
+
+    def flatten(self, inplace: bool = False) -> NDArray:
+        """Merges all axes after the first. The result is a copy, or with `inplace` a view."""
+        if not inplace:
+            return ops.Flatten(self)
+        return _capi.array_view(self, 0, (math.prod(self.shape[:1]), math.prod(self.shape[1:])))
+
+    def expand_dims(self, axis: int, inplace: bool = False) -> NDArray:
+        """Inserts an axis of size 1. The result is a copy, or with `inplace` a view."""
+        if not inplace:
+            return ops.expand_dims(self, axis)
+        return _capi.array_view(self, 0, np.expand_dims(self._outline(), axis).shape)
+
+    def squeeze(self, axis: int | Sequence[int] | None = None, inplace: bool = False) -> NDArray:
+        """Removes some axes of size 1, or all. The result is a copy, or with `inplace` a view."""
+        if not inplace:
+            return ops.squeeze(self, axis)
+        shape = self._outline().squeeze(plain(axis)).shape
+        return _capi.array_view(self, 0, shape if shape or _capi.np_shape() else (1,))
+
+    def _outline(self) -> np.ndarray[Any, Any]:
+        """A NumPy array of the same shape that takes no memory."""
+        return np.broadcast_to(False, self.shape)
+
+    @property
+    def T(self) -> NDArray:
+        """A copy with the axes reversed; the array itself if it has fewer than two."""
+        return self if self.ndim < 2 else ops.transpose(self)
+
+    def broadcast_to(self, shape: Sequence[int]) -> NDArray:
+        """A copy broadcast to a shape, which may have more axes."""
+        try:
+            return ops._expand(self, shape)
+        except MXNetError as error:
+            if np.broadcast_shapes(self.shape, shape) == tuple(shape):
+                raise
+            raise ValueError(str(error)) from None
+
+    def broadcast_like(self, other: NDArray) -> NDArray:
+        """A copy broadcast to the shape of another array."""
+        return self.broadcast_to(other.shape)
+
+    split_v2 = split_v2
+
+    def slice_assign(self, rhs: NDArray, begin: Any, end: Any, step: Any) -> NDArray:
+        """Sets the part that `slice` selects to an array, in place, and returns the whole."""
+        self[indexing.key_of_bounds(begin, end, step)] = rhs
+        return self
+
+    def slice_assign_scalar(self, value: float, begin: Any, end: Any, step: Any) -> NDArray:
+        """Sets the part that `slice` selects to a number, in place, and returns the whole."""
+        self[indexing.key_of_bounds(begin, end, step)] = value
+        return self
 
     @property
     def grad(self) -> NDArray | None:

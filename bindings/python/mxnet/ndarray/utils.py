@@ -6,10 +6,10 @@ from typing import Any
 
 from _mxnet import _capi
 
-from .creation import array, empty
+from .creation import array, empty, zeros
 from .ndarray import NDArray
 
-__all__ = ["array", "empty", "load", "load_frombuffer", "save"]
+__all__ = ["array", "empty", "load", "load_frombuffer", "save", "zeros"]
 
 
 def _collect(arrays: list[NDArray], names: list[str]) -> Any:
