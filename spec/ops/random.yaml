@@ -285,6 +285,81 @@
   domain: {mu: [0.5, 3], alpha: [0.1, 1]}
   cases: [{mu: [2, 3], alpha: [2, 3]}, {mu: [2], alpha: [2], shape: [3, 2], dtype: float64}]
 
+- name: _random_randint
+  aliases: [random_randint, _npi_random_randint]
+  doc: Integers drawn evenly from [low, high).
+  params:
+    low: int | The least value.
+    high: int | The bound that samples stay below.
+    shape: *shape
+    ctx: *ctx
+    dtype: dtype? = None | int32 or int64; that of `out`, or int32, if None.
+  accepts: integers
+  dtypes: {output: int32 if dtype is None else dtype}
+  kernel: ref.randint
+  random: true
+  shape: shape_or_default(shape)
+  examples: [{low: 4, high: 5, shape: [2], gives: [4, 4]}]
+  cases: [{low: -3, high: 9, shape: [2, 3]}, {low: 0, high: 1099511627776, shape: [4], dtype: int64}]
+
+- name: _draw_category
+  doc: For each row of weights, positions in it that are drawn in proportion to them.
+  private: true
+  inputs: [data]
+  params:
+    count: int in 0.. | The number of samples for each row.
+  accepts: numbers
+  dtypes: {output: int64}
+  kernel: ref.draw_category
+  random: true
+  shape: |
+    require(data.ndim == 2 and data.shape[1] > 0, f"data of shape {data.shape} is not rows of one or more weights")
+    [data.shape[0], count]
+  grad: none
+  domain: {data: [1, 3]}
+  examples: [{data: [[0, 2, 0], [0, 0, 1]], count: 2, gives: [[1, 1], [2, 2]]}]
+  cases: [{data: [2, 3], count: 4}]
+
+- name: _sample_multinomial
+  aliases: [sample_multinomial]
+  doc: >
+    Draws positions along the last axis, which holds their probabilities. If those do not add up to
+    one, positions are drawn in proportion to them.
+  inputs: [data]
+  params:
+    shape: shape in 0.. = () | The axes of each distribution's samples, which replace the last axis.
+    get_prob: bool = False | Also give the logarithm of each chosen element, through which gradients flow.
+    dtype: dtype = int32 | The dtype of the positions, which must hold each of them exactly.
+  accepts: floats
+  num_outputs: 2 if get_prob else 1
+  dtypes: {output: any}
+  compose: |
+    require(data.ndim > 0, f"data needs an axis of probabilities")
+    rows, length = prod(data.shape[:-1]), data.shape[-1]
+    chosen = _draw_category(view(data, [rows, length]), count=prod(shape))
+    result = or_one(data.shape[:-1] + shape)
+    samples = view(positions_as(chosen, length, dtype), result)
+    if not get_prob:
+        return [samples]
+    chances = _gather(view(data, [rows, length, 1]), view(chosen, [*chosen.shape, 1]))
+    [samples, view(log(chances), result)]
+  domain: {data: [0.2, 0.4]}
+  examples: [{data: [[0, 1, 0], [0, 0, 1]], gives: [1, 2]}]
+  cases: [{data: [6]}, {data: [2, 6], shape: [3, 2], get_prob: true}, {data: [2, 1, 6], shape: 3, dtype: uint8}]
+
+- name: _shuffle
+  aliases: [shuffle, _npi_shuffle]
+  doc: The input with its first axis in a random order.
+  inputs: [data]
+  shape: same
+  compose: |
+    require(data.ndim > 0, f"data needs an axis to shuffle")
+    length = data.shape[0]
+    keys = _random_randint(low=0, high=9223372036854775807, shape=[length], dtype=int64)
+    take(data, _rank(keys, axis=0, count=length))
+  examples: [{data: [[1, 2]], gives: [[1, 2]]}]
+  cases: [{data: [5]}, {data: [4, 3]}]
+
 - name: _dropout_mask
   doc: Elements that are 0 with probability p, and 1 / (1 - p) otherwise.
   private: true

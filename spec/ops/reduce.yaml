@@ -159,3 +159,47 @@
     [finish_reduction(cast_to(each, data.dtype), over, keepdims) for each in both]
   examples: [{data: [[1, 3], [2, 6]], axes: [1], gives: [[2, 4], [1, 4]]}]
   cases: [{data: [2, 3]}, {data: [2, 3, 4], axes: [0, 2], keepdims: true}]
+
+- name: _count_bins
+  doc: >
+    How many elements lie from each edge up to the next. The last bin includes its upper edge, and
+    elements outside the edges are not counted.
+  private: true
+  inputs: [data, edges]
+  dtypes: {output: int64}
+  kernel: ref.count_bins
+  shape: |
+    require(edges.ndim == 1 and edges.size > 1, f"the bins need a vector of two or more edges, not the shape {edges.shape}")
+    [edges.size - 1]
+  grad: none
+  examples: [{data: [0, 1, 1, 3, 4], edges: [0, 1, 3], gives: [1, 3]}]
+  cases: [{data: [3, 4], edges: {values: [0, 1, 2]}}]
+
+- name: _histogram
+  aliases: [_npi_histogram]
+  doc: >
+    Counts the elements in each bin, and gives the bins' edges. A bin includes its lower edge, and
+    the last one its upper edge too. Give either the edges or both `bin_cnt` and `range`.
+  inputs: [data, bins if bin_cnt is None]
+  outputs: [output0, output1]
+  params:
+    bin_cnt: int? in 1.. = None | The number of bins of equal width. Their edges are rounded to the input's dtype.
+    range: floats? = None | The first and last edges of those bins. Equal ones move apart by a half each.
+  dtypes: {output0: int64}
+  compose: |
+    if bin_cnt is None:
+        require(not range, f"range needs bin_cnt, and cannot go with the edges in bins")
+        return _count_bins(data, bins), bins
+    require(len(range) == 2, f"range must have 2 numbers, not {len(range)}")
+    low, high = range
+    require(-inf < low <= high < inf, f"range must be finite and in order, not ({low}, {high})")
+    margin = 0.5 if low == high else 0
+    edges = _linspace(start=low - margin, stop=high + margin, num=bin_cnt + 1, dtype=float64)
+    edges = cast_to(edges, data.dtype)
+    _count_bins(data, edges), edges
+  grad: none
+  examples:
+    - {data: [0, 1, 1, 3, 9], bin_cnt: 2, range: [0, 4], gives: [[3, 1], [0, 2, 4]]}
+  cases:
+    - {data: [3, 4], bins: {values: [0, 1, 2]}}
+    - {data: [3, 4], bin_cnt: 2, range: [0, 2]}

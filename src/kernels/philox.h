@@ -9,21 +9,21 @@ typedef struct {
   uint32_t word[4];
 } mx_philox_block;
 
+// Each word is the low half of a 64-bit variable, so that vector code never repacks its lanes.
 MX_INLINE mx_philox_block mx_philox(uint64_t key, uint64_t counter_low, uint64_t counter_high) {
-  uint32_t a = (uint32_t)counter_low, b = (uint32_t)(counter_low >> 32);
-  uint32_t c = (uint32_t)counter_high, d = (uint32_t)(counter_high >> 32);
-  uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
+  uint64_t a = counter_low, b = counter_low >> 32, c = counter_high, d = counter_high >> 32;
+  uint64_t key_low = key, key_high = key >> 32;
 #pragma GCC unroll 10
   for (int step = 0; step < 10; step++) {
-    uint64_t first = (uint64_t)a * 0xD2511F53U, second = (uint64_t)c * 0xCD9E8D57U;
-    a = (uint32_t)(second >> 32) ^ b ^ key_low;
-    b = (uint32_t)second;
-    c = (uint32_t)(first >> 32) ^ d ^ key_high;
-    d = (uint32_t)first;
+    uint64_t first = (a & UINT32_MAX) * 0xD2511F53U, second = (c & UINT32_MAX) * 0xCD9E8D57U;
+    a = second >> 32 ^ b ^ key_low;
+    b = second;
+    c = first >> 32 ^ d ^ key_high;
+    d = first;
     key_low += 0x9E3779B9U;
     key_high += 0xBB67AE85U;
   }
-  return (mx_philox_block){{a, b, c, d}};
+  return (mx_philox_block){{(uint32_t)a, (uint32_t)b, (uint32_t)c, (uint32_t)d}};
 }
 
 // Block `index` of a call, for samplers that need a fixed number of bits for each element.

@@ -118,7 +118,7 @@ MX_INLINE void scale_run(const sampler *job, int64_t pair, float *values, int64_
   float ceiling = (float)uniform_ceiling(first, second, job->output->dtype);
   float half = second / 2 - first / 2; // the whole width may overflow
   for (int64_t i = 0; i < count; i++) {
-    float value = first + half * values[i] + half * values[i];
+    float value = 2 * (first / 2 + half * values[i]);
     values[i] = value < ceiling ? value : ceiling;
   }
 }
@@ -144,8 +144,8 @@ MX_VECTORIZED static void fill_narrow(const sampler *job, int64_t start, int64_t
 static double draw(distribution kind, mx_random_stream *stream, double first, double second) {
   switch (kind) {
   case UNIFORM: {
-    double half = (second / 2 - first / 2) * mx_random_fraction(stream);
-    return fmin(first + half + half, uniform_ceiling(first, second, MX_FLOAT64));
+    double half = first / 2 + (second / 2 - first / 2) * mx_random_fraction(stream);
+    return fmin(2 * half, uniform_ceiling(first, second, MX_FLOAT64));
   }
   case NORMAL:
     return first + second * mx_draw_normal(stream);
@@ -180,11 +180,14 @@ static int check_value(distribution kind, const domain *range, double value) {
   return 0;
 }
 
-static int check_pair(distribution kind, double first, double second) {
+static int check_pair(distribution kind, double first, double second, mx_dtype dtype) {
   MX_TRY(check_value(kind, &distributions[kind].first, first));
   MX_TRY(check_value(kind, &distributions[kind].second, second));
   if (kind == UNIFORM && first > second)
     return mx_fail("low of the uniform distribution, %g, is above high, %g", first, second);
+  double largest = dtype == MX_FLOAT64 ? DBL_MAX : dtype == MX_FLOAT16 ? 65504 : FLT_MAX;
+  if (kind == UNIFORM && (first < -largest || second > largest))
+    return mx_fail("low, %g, and high, %g, must fit dtype %s", first, second, mx_dtype_name(dtype));
   return 0;
 }
 
@@ -196,7 +199,7 @@ static int run_draw(const mx_call *call) {
   while (strcmp(distributions[job.kind].name, params->distribution) != 0)
     job.kind++;
   for (int64_t pair = 0; pair < pairs; pair++)
-    MX_TRY(check_pair(job.kind, job.first[pair], job.second[pair]));
+    MX_TRY(check_pair(job.kind, job.first[pair], job.second[pair], params->dtype));
   bool narrow = (job.kind == UNIFORM || job.kind == NORMAL) && params->dtype != MX_FLOAT64;
   job.fill = narrow ? fill_narrow : fill_wide;
   job.tile_dtype = narrow ? MX_FLOAT32 : MX_FLOAT64;

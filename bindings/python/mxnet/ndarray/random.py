@@ -31,13 +31,16 @@ __all__ = [
     "gamma_like",
     "generalized_negative_binomial",
     "generalized_negative_binomial_like",
+    "multinomial",
     "negative_binomial",
     "negative_binomial_like",
     "normal",
     "normal_like",
     "poisson",
     "poisson_like",
+    "randint",
     "randn",
+    "shuffle",
     "uniform",
     "uniform_like",
 ]
@@ -155,3 +158,36 @@ def generalized_negative_binomial(
 def randn(*shape: int, **kwargs: Any) -> Any:
     """Normal samples, with the sizes as separate arguments. The keywords are those of `normal`."""
     return _samplers.randn(shape, **kwargs)
+
+
+def randint(
+    low: int,
+    high: int,
+    shape: Any = _Null,
+    dtype: Any = _Null,
+    ctx: Context | None = None,
+    out: NDArray | None = None,
+    **kwargs: Any,
+) -> Any:
+    """Integers from `low` up to, but not including, `high`; int32 by default, or int64."""
+    return ops._random_randint(low, high, shape, ctx, dtype, out=out, **kwargs)
+
+
+def multinomial(
+    data: NDArray,
+    shape: Any = _Null,
+    get_prob: bool = False,
+    out: Any = None,
+    dtype: Any = "int32",
+    **kwargs: Any,
+) -> Any:
+    """Positions along the last axis of `data`, which holds their probabilities.
+
+    With `get_prob` the result is a list: the positions, and their log-probabilities.
+    """
+    return ops._sample_multinomial(data, shape, get_prob, dtype, out=out, **kwargs)
+
+
+def shuffle(data: NDArray, **kwargs: Any) -> Any:
+    """A copy with the first axis in a random order. Pass `out=data` to shuffle in place."""
+    return ops._shuffle(data, **kwargs)
