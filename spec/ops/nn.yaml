@@ -318,3 +318,68 @@
     - {data: [2, 3]}
     - {data: [2, 3, 4], mode: channel}
     - {data: [2, 3, 4], checks: {parity: MXNet 1.9.1 takes the gradient along another axis.}}
+
+- name: Embedding
+  aliases: [_sparse_Embedding, _npx_embedding]
+  doc: Replaces each index with that row of the weight. An index outside the weight takes the nearest row.
+  inputs: [data, weight]
+  params:
+    input_dim: int in 1.. | The number of rows.
+    output_dim: int in 1.. | The length of a row.
+    dtype: dtype = float32 | The dtype that inference gives a weight that has none.
+    sparse_grad: bool = False | Must be false, as there are no sparse arrays.
+  dtypes: {data: any}
+  deduce: {data: "output.shape[:-1]", weight: "[input_dim, output_dim]"}
+  compose: |
+    require(not sparse_grad, "sparse_grad=True is not supported")
+    rows = _gather(view(weight, [1, input_dim, output_dim]), view(data, [1, data.size, 1]), mode="clip")
+    view(rows, [*data.shape, output_dim])
+  domain: {data: {whole: [-1, 4]}}
+  examples: [{data: [2, 0], weight: [[1, 2], [3, 4], [5, 6]], input_dim: 3, output_dim: 2, gives: [[5, 6], [1, 2]]}]
+  cases: [{data: [2, 3], weight: [4, 5], input_dim: 4, output_dim: 5}]
+
+- function: "repeated_to(image: tensor, height: int, width: int) -> tensor"
+  doc: Enlarges (batch, channels, rows, columns) by repeating each element.
+  body: |
+    require(image.ndim == 4, f"data has shape {image.shape}, but needs 4 axes")
+    batch, channels, rows, columns = image.shape
+    down, across = height // max(rows, 1), width // max(columns, 1)
+    require(rows * down == height and columns * across == width, f"data of shape {image.shape} does not divide {height} by {width}")
+    spaced = view(image, [batch, channels, rows, 1, columns, 1])
+    view(expand(spaced, [batch, channels, rows, down, columns, across]), [batch, channels, height, width])
+
+- macro: bilinear_kernel()
+  doc: The rows and columns of UpSampling's filters.
+  body: "[2 * scale - scale % 2] * 2"
+
+- name: UpSampling
+  doc: |
+    Enlarges images of shape (batch, channels, rows, columns). `nearest` repeats each element, and
+    brings any further inputs to the size that the first one gets. `bilinear` takes the image and a
+    weight, which holds a filter for each channel, and is a Deconvolution.
+  inputs: ["*data"]
+  count: num_args
+  params:
+    scale: int in 1.. | How many times larger the output is, on each side.
+    num_filter: int in 0.. = 0 | For `bilinear`, the number of channels; 0 takes it from the data.
+    sample_type: bilinear/nearest | How the new elements are made.
+    multi_input_mode: concat/sum = concat | For `nearest`, join the inputs along the channels, or add them.
+    num_args: int in 1.. | The number of inputs.
+    workspace: int in 0.. = 512 | A tuning hint, in megabytes, that has no effect.
+  deduce:
+    data: "[data[0].shape[1], 1, *bilinear_kernel()] if sample_type == 'bilinear' and i == 1 else [-1] * 4"
+  compose: |
+    batch, channels, rows, columns = data[0].shape
+    if sample_type == "bilinear":
+        require(len(data) == 2, f"bilinear takes data and a weight, not {len(data)} arrays")
+        require(num_filter in (0, channels), f"num_filter is {num_filter}, but data has {channels} channels")
+        return Deconvolution(data[0], data[1], kernel=bilinear_kernel(), stride=[scale] * 2, pad=[scale // 2] * 2,
+                             num_filter=channels, num_group=channels)
+    images = [repeated_to(image, rows * scale, columns * scale) for image in data]
+    add_n(*images) if multi_input_mode == "sum" or len(images) == 1 else Concat(*images, dim=1)
+  examples: [{data: [[[[[1, 2]]]]], scale: 2, sample_type: nearest, gives: [[[[1, 1, 2, 2], [1, 1, 2, 2]]]]}]
+  cases:
+    - {data: [[2, 2, 1, 2], [2, 1, 2, 4]], scale: 2, sample_type: nearest}
+    - {data: [[1, 2, 2, 2], [1, 2, 3, 3]], scale: 3, sample_type: nearest, multi_input_mode: sum}
+    - {data: [{shape: [2, 2, 2, 3], dtype: float64}, [2, 1, 4, 4]], scale: 2, sample_type: bilinear, num_filter: 2}
+    - {data: [{shape: [1, 2, 2, 2], dtype: float32}, [2, 1, 5, 5]], scale: 3, sample_type: bilinear, num_filter: 2}

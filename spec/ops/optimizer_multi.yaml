@@ -302,6 +302,22 @@
     results
   cases: [{data: [*half, *half, *single, *single, *single, *half, *half, *single, *single, *single], <<: *two_lamb}]
 
+- name: multi_sum_sq
+  doc: The sum of the squares of each array, in one float32 vector.
+  inputs: ["*data"]
+  params:
+    num_arrays: int in 1.. | The number of arrays; counted if left out.
+  count: num_arrays
+  accepts: floats
+  dtypes: {output: float32}
+  compose: |
+    norms = [whole_norm(cast_to(array, wide(array.dtype))) for array in data]
+    cast_to(square(Concat(*norms, dim=0)), float32)
+  grad: none
+  checks: *no_gradient
+  examples: [{data: [[3, 4], [2]], gives: [25, 4]}]
+  cases: [{data: [[2, 3], [4]]}]
+
 - name: _not_finite
   doc: 1 where the input is infinite or NaN, and 0 elsewhere.
   private: true

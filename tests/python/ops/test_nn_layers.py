@@ -210,8 +210,43 @@ def test_local_response_normalization():
         ("InstanceNorm", [(2, 3), (3,), (3,)], {}, "3 axes"),
         ("GroupNorm", [(2, 3, 4), (2,), (2,)], {"num_groups": 2}, "num_groups 2.*3 channels"),
         ("LRN", [(1, 4, 2, 2)], {"nsize": 2}, "nsize must be odd"),
+        (
+            "Embedding",
+            [(2,), (1, 1)],
+            {"input_dim": 1, "output_dim": 1, "sparse_grad": 1},
+            "sparse",
+        ),
+        (
+            "UpSampling",
+            [(1, 1, 2, 2), (1, 1, 3, 3)],
+            {"scale": 2, "sample_type": "nearest"},
+            "4 by 4",
+        ),
     ],
 )
 def test_bad_arguments_are_named(name, shapes, params, message):
     with pytest.raises(mx.MXNetError, match=f"{name}.*{message}"):
         getattr(nd, name)(*(nd.array(np.ones(shape)) for shape in shapes), **params)
+
+
+def test_embedding_clips_indices_and_sums_repeated_rows():
+    indices, weight, head = nd.array([[-1, 1.7], [5, 2]]), normal(3, 4), normal(2, 2, 4)
+    output, gradient = with_gradient(
+        lambda table: nd.Embedding(indices, table, input_dim=3, output_dim=4), weight, head
+    )
+    assert_array_equal(output, weight[[[0, 1], [2, 2]]])
+    assert_allclose(gradient, [*head[0], head[1].sum(0)], rtol=1e-6)
+
+
+def test_nearest_upsampling_brings_inputs_to_one_size():
+    small, large = normal(2, 1, 2, 3), normal(2, 2, 4, 6)
+    output = nd.UpSampling(nd.array(small), nd.array(large), scale=4, sample_type="nearest")
+    wanted = [np.kron(small, np.ones((4, 4))), np.kron(large, np.ones((2, 2)))]
+    assert_array_equal(output.asnumpy(), np.concatenate(wanted, 1))
+
+
+def test_bilinear_upsampling_keeps_a_ramp_straight():
+    tent = np.array([1, 3, 3, 1]) / 4
+    ramp, weight = nd.array([[[[0, 4, 8]] * 3]]), nd.array([[np.outer(tent, tent)]])
+    output = nd.UpSampling(ramp, weight, scale=2, sample_type="bilinear", num_filter=1)
+    assert_allclose(output.asnumpy()[0, 0, 1:-1, 1:-1], [[1, 3, 5, 7]] * 4, rtol=1e-6)
