@@ -21,6 +21,7 @@
   dtypes: &statistics {gamma: wide(T), beta: wide(T), mean: wide(T), variance: wide(T)}
   channels_last: follows
   kernel: ref.batch_norm
+  fast: [cpu.batch_norm]
   deduce:
     gamma: &vector "[channels_of(data.shape, channels_last)]"
     beta: *vector
@@ -54,6 +55,7 @@
   dtypes: *statistics
   channels_last: follows
   kernel: ref.batch_norm
+  fast: [cpu.batch_norm]
   inplace: data
   deduce: {gamma: *vector, beta: *vector, mean: *vector, variance: *vector}
   shape: data.shape
@@ -81,6 +83,7 @@
     <<: *normalising
     from_batch: bool | The mean and variance came from the data, and so vary with it.
   accepts: floats
+  fast: [cpu.batch_norm_backward]
   deduce: {head: data.shape, gamma: *vector, mean: *vector, variance: *vector}
   shape: data.shape, gamma.shape, gamma.shape
   compose: |

@@ -95,6 +95,7 @@
   accepts: floats
   channels_last: prefers
   kernel: ref.convolution
+  fast: [onednn.convolution, blas.convolution]
   deduce: {bias: "weight.shape[:1]"}
   shape: convolution_shape(data.shape, weight.shape, stride, dilate, pad, groups, channels_last)
   grad:
@@ -116,6 +117,7 @@
   accepts: floats
   channels_last: prefers
   kernel: ref.convolution
+  fast: [onednn.convolution, blas.convolution]
   shape: |
     images = image_shape(data.shape[0], weight.shape[1] * groups, size, channels_last)
     wanted = convolution_shape(images, weight.shape, stride, dilate, pad, groups, channels_last)
@@ -138,6 +140,7 @@
     kernel: shape in 1.. | The spatial sizes of the weight.
   accepts: floats
   kernel: ref.convolution
+  fast: [onednn.convolution, blas.convolution]
   shape: |
     weight = [channels_of(head.shape, channels_last), channels_of(data.shape, channels_last) // groups, *kernel]
     wanted = convolution_shape(data.shape, weight, stride, dilate, pad, groups, channels_last)

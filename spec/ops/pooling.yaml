@@ -35,6 +35,7 @@
   accepts: numbers
   channels_last: follows
   kernel: ref.sum_pool
+  fast: [cpu.pooling]
   shape: pooled_shape(data.shape, kernel, stride, pad, convention, channels_last)
   grad: {data: "_sum_pool_transposed(dy, size=spatial_of(data.shape, channels_last), **params)"}
   examples: [{data: [[[1, 2, 3]]], kernel: [2], stride: [1], pad: [0], gives: [[[3, 5]]]}]
@@ -50,8 +51,9 @@
     <<: *windows
     divisor: *divisor
     size: shape in 0.. | The output's spatial sizes.
-  accepts: numbers
+  accepts: floats
   kernel: ref.sum_pool
+  fast: [cpu.pooling]
   shape: |
     images = resized(data.shape, size, channels_last)
     wanted = pooled_shape(images, kernel, stride, pad, convention, channels_last)
@@ -75,6 +77,7 @@
   dtypes: {positions: int32}
   channels_last: follows
   kernel: ref.max_pool
+  fast: [cpu.pooling]
   shape: |
     size = spatial_of(data.shape, channels_last)
     require(prod(size) <= 2147483647, f"data has the spatial sizes {size}, but their product must be below 2^31")

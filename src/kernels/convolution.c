@@ -45,3 +45,30 @@ mx_convolution mx_convolution_describe(const mx_call *call) {
                      given.dilate, given.pad);
   return job;
 }
+
+mx_tap_reach mx_convolution_reach(const mx_convolution *job, int64_t tap) {
+  mx_tap_reach reach;
+  int64_t counts[MX_SPATIAL];
+  for (int k = MX_SPATIAL - 1; k >= 0; tap /= job->axes[k--].taps) {
+    reach.tap[k] = tap % job->axes[k].taps;
+    reach.windows[k] = mx_window_reach(&job->axes[k], reach.tap[k]);
+    counts[k] = reach.windows[k].end - reach.windows[k].begin;
+  }
+  reach.length = counts[2];
+  reach.lines = reach.length ? counts[0] * counts[1] : 0;
+  return reach;
+}
+
+mx_tap_line mx_convolution_line(const mx_convolution *job, const mx_tap_reach *reach,
+                                int64_t line) {
+  int64_t height = reach->windows[1].end - reach->windows[1].begin;
+  int64_t offsets[MX_SPATIAL] = {line / height, line % height, 0};
+  mx_tap_line first = {0, 0};
+  for (int k = 0; k < MX_SPATIAL; k++) {
+    const mx_window_axis *axis = &job->axes[k];
+    int64_t window = reach->windows[k].begin + offsets[k];
+    first.window = first.window * axis->windows + window;
+    first.position = first.position * axis->size + mx_window_position(axis, window, reach->tap[k]);
+  }
+  return first;
+}

@@ -20,3 +20,19 @@ typedef struct {
 } mx_convolution;
 
 mx_convolution mx_convolution_describe(const mx_call *call);
+
+// The windows for which one tap lies inside the image: `lines` runs of `length` neighbours along
+// the last axis.
+typedef struct {
+  int64_t tap[MX_SPATIAL];
+  mx_span windows[MX_SPATIAL];
+  int64_t lines, length;
+} mx_tap_reach;
+
+// The start of such a run: its window, and the position that the tap reads, both row-major.
+typedef struct {
+  int64_t window, position;
+} mx_tap_line;
+
+mx_tap_reach mx_convolution_reach(const mx_convolution *job, int64_t tap);
+mx_tap_line mx_convolution_line(const mx_convolution *job, const mx_tap_reach *reach, int64_t line);

@@ -1,27 +1,21 @@
 // Adds to the result all the products that one tap makes between two planes.
 static void TYPED(add_tap)(const mx_convolution *job, real *image, real *weight, real *feature,
                            int64_t tap) {
-  const mx_window_axis *z = job->axes, *y = z + 1, *x = z + 2;
-  int64_t tap_z = tap / x->taps / y->taps, tap_y = tap / x->taps % y->taps, tap_x = tap % x->taps;
-  mx_span depth = mx_window_reach(z, tap_z), height = mx_window_reach(y, tap_y);
-  mx_span width = mx_window_reach(x, tap_x);
+  mx_tap_reach reach = mx_convolution_reach(job, tap);
   double sum = 0;
-  for (int64_t i = depth.begin; i < depth.end; i++)
-    for (int64_t j = height.begin; j < height.end; j++) {
-      int64_t row = mx_window_position(z, i, tap_z) * y->size + mx_window_position(y, j, tap_y);
-      for (int64_t k = width.begin; k < width.end; k++) {
-        int64_t position = row * x->size + mx_window_position(x, k, tap_x);
-        int64_t window = (i * y->windows + j) * x->windows + k;
-        real *pixel = image + position * job->images.position_step;
-        real *response = feature + window * job->features.position_step;
-        if (job->result == MX_CONV_FEATURES)
-          *response += *weight * *pixel;
-        else if (job->result == MX_CONV_IMAGES)
-          *pixel += *weight * *response;
-        else
-          sum += (double)*pixel * *response;
-      }
+  for (int64_t line = 0; line < reach.lines; line++) {
+    mx_tap_line first = mx_convolution_line(job, &reach, line);
+    for (int64_t k = 0; k < reach.length; k++) {
+      real *pixel = image + (first.position + k * job->axes[2].stride) * job->images.position_step;
+      real *response = feature + (first.window + k) * job->features.position_step;
+      if (job->result == MX_CONV_FEATURES)
+        *response += *weight * *pixel;
+      else if (job->result == MX_CONV_IMAGES)
+        *pixel += *weight * *response;
+      else
+        sum += (double)*pixel * *response;
     }
+  }
   if (job->result == MX_CONV_WEIGHT)
     *weight += (real)sum;
 }
