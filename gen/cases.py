@@ -25,7 +25,7 @@ ACCEPTED = {
     "floats": FLOATS,
     "integers": INTEGERS,
 }
-CHECKS = ("gradient", "parity")
+CHECKS = ("gradient", "parity", "signature")
 
 # The shapes of a map's inputs, repeated as needed. 67 elements fill vectors and leave a tail.
 SAME_SHAPES = ([[2, 3]], [[67]])
@@ -132,7 +132,7 @@ def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) 
     if unknown := set(rest) - {param.name for param in op.params}:
         raise SpecError(f"{label} has {min(unknown)}, which is not an input or a parameter")
     if unknown := set(call["checks"]) - set(CHECKS):
-        raise SpecError(f"`checks` has {min(unknown)}, which is not {' or '.join(CHECKS)}")
+        raise SpecError(f"`checks` has {min(unknown)}, which is not one of {', '.join(CHECKS)}")
     call["params"] = rest
     call["dtypes"] = _typings(op, rules, call)
     return call

@@ -56,7 +56,9 @@
   dtypes: {output: float32 if dtype is None else dtype}
   compose: zeros(requested(shape), float32 if dtype is None else dtype)
   examples: [{shape: [2], gives: [0, 0]}]
-  checks: {parity: MXNet 1.9.1 runs it only in a graph that fixes the dtype.}
+  checks:
+    parity: MXNet 1.9.1 runs it only in a graph that fixes the dtype.
+    signature: MXNet 1.9.1 takes the dtype's code, with -1 for None.
 
 - name: _full
   aliases: [_npi_full]
@@ -82,7 +84,9 @@
     require(shape is not None, "needs `out`, or a shape")
     _fill(shape=shape, dtype=dtype, value=src)
   examples: [{src: 3, shape: [2], gives: [3, 3]}]
-  checks: {parity: MXNet 1.9.1 takes the shape and the dtype only from `out`.}
+  checks:
+    parity: &only_out MXNet 1.9.1 takes the shape and the dtype only from `out`.
+    signature: *only_out
 
 - name: zeros_like
   aliases: [_sparse_zeros_like]
@@ -147,6 +151,7 @@
 - name: _linspace
   aliases: [_npi_linspace]
   doc: A given count of evenly spaced numbers from start to stop.
+  checks: {signature: MXNet 1.9.1 lists the parameters of _arange but parses these.}
   params:
     start: float | The first value.
     stop: float | The end.

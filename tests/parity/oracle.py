@@ -43,6 +43,8 @@ class Oracle:
     def _start(self):
         # The naive engine raises at the call that fails, and leaves nothing for the next one.
         settings = {"MXNET_ENGINE_TYPE": "NaiveEngine", "OMP_NUM_THREADS": "1"}
+        # Its oneDNN paths refuse some cases, and give max pooling no gradient in prediction mode.
+        settings["MXNET_MKLDNN_ENABLED"] = "0"
         self._process = subprocess.Popen(
             [self._python, "-I", "-B", __file__],
             stdin=subprocess.PIPE,

@@ -48,6 +48,8 @@ def test_signature(op, oracle):
         arguments = oracle.ask(probes.declared_arguments, name)
         ports = [key for key, kind in arguments if kind.startswith(("NDArray", "Symbol"))]
         assert op.ports == ports, f"the inputs of {name}"
+        if "signature" in op.checks:
+            pytest.skip(f"differs on purpose: {op.checks['signature']}")
 
         # Both count variadic inputs for the caller, and 1.9.1 lists that parameter only sometimes.
         theirs = [(k, their_default(v)) for k, v in arguments if k not in (*ports, op.count)]
@@ -82,6 +84,10 @@ def compare(oracle, case, call):
     assert ours.dtypes == theirs.dtypes
     assert [each.shape for each in ours.outputs] == [each.shape for each in theirs.outputs]
     if not case.op.random and not call.is_random():
+        # 1.9.1 also writes into inputs that it does not declare, such as BatchNorm's gamma.
+        for index, array in enumerate(case.inputs):
+            if not array["mutated"]:
+                theirs.inputs[index] = call.values[index]
         # Even in float64, 1.9.1 rounds parameters and many constants to float32.
         assert_same_results(ours, theirs, coarsest([*call.dtypes, *ours.dtypes, "float32"]))
     return f"only the forward pass was compared: {errors[0]}" if errors else None
