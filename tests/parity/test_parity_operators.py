@@ -14,6 +14,10 @@ from spec_calls import Call, find_operator
 from spec_cases import OPERATORS, assert_same_results, coarsest, each_operator, naming
 
 REQUIRED = "<required>"
+OTHER_SIGNATURES = {
+    "_linspace": "1.9.1 lists the parameters of _arange in place of those that it takes",
+    "_set_value": "the shape and dtype that come from `out` are parameters here",
+}
 
 
 def comparable(value):
@@ -43,6 +47,8 @@ def our_default(param):
 
 @each_operator(lambda op: not op.private)
 def test_signature(op, oracle):
+    if op.name in OTHER_SIGNATURES:
+        pytest.skip(f"differs on purpose: {OTHER_SIGNATURES[op.name]}")
     for name in (op.name, *op.aliases):
         assert _capi.op_find(name) == _capi.op_find(op.name)
         arguments = oracle.ask(probes.declared_arguments, name)
