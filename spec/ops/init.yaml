@@ -48,13 +48,12 @@
   examples: [{shape: [2], gives: [1, 1]}]
 
 - name: _zeros_without_dtype
-  doc: An array of zeros, for which a dtype is optional.
+  doc: An array of float32 zeros.
   params:
     shape: shape? in 0.. = None | The output's shape.
     ctx: device? = None | The output's device.
-    dtype: dtype? = None | The output's dtype; float32 for None.
-  dtypes: {output: float32 if dtype is None else dtype}
-  compose: zeros(requested(shape), float32 if dtype is None else dtype)
+    dtype: int in -1..0 = -1 | The code of the output's dtype, which is float32. Use _zeros for another.
+  compose: zeros(requested(shape), float32)
   examples: [{shape: [2], gives: [0, 0]}]
   checks:
     parity: MXNet 1.9.1 runs it only in a graph that fixes the dtype.

@@ -52,7 +52,10 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
     wanted = _dtypes.to_numpy(dtype)
     if wanted == _dtypes.BFLOAT16 and getattr(source_array, "dtype", None) != wanted:
         return array(source_array, ctx).astype(wanted)
-    values = np.asarray(source_array, wanted, order="C")
+    try:
+        values = np.asarray(source_array, wanted, order="C")
+    except ValueError as error:
+        raise TypeError(f"this {type(source_array).__name__} is not an array: {error}") from None
     result = empty(values.shape or (() if _capi.np_shape() else (1,)), ctx, wanted)
     _capi.array_write(result, values)
     return result

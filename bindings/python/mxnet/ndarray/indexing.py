@@ -7,6 +7,7 @@ lists or arrays is advanced, and selects rows at computed positions.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from _mxnet import _capi
 from _mxnet.ndarray import _functions as ops
 
 from ..base import _as_list, integer_types, numeric_types
+from ._invoke import plain
 from .creation import array
 
 if TYPE_CHECKING:
@@ -47,7 +49,8 @@ def _index_arrays(data: NDArray, item: Any) -> list[NDArray]:
 
 
 def _upload(data: NDArray, index: np.ndarray[Any, Any]) -> NDArray:
-    return _view(array(index, data.context, np.int64), index.shape)
+    dtype = np.float64 if index.dtype.kind == "f" else np.int64
+    return _view(array(index, data.context, dtype), index.shape)
 
 
 def _plain_item(item: Any) -> Any:
@@ -68,7 +71,7 @@ def _axes_used(item: Any) -> int:
 
 
 def _expand_key(data: NDArray, key: Any) -> tuple[list[Any], bool]:
-    """The key as an int, a slice or an NDArray for each axis, among any Nones; and if it is basic."""
+    """An int, a slice or an NDArray for each axis, among any Nones; and if the key is basic."""
     given = [_plain_item(item) for item in (key if isinstance(key, tuple) else (key,))]
     shape = data.shape
     spare = len(shape) - sum(map(_axes_used, given))
@@ -99,7 +102,7 @@ def _expand_key(data: NDArray, key: Any) -> tuple[list[Any], bool]:
 
 
 class _Window(NamedTuple):
-    """What a basic key selects: `begin`, `step` and `size` for each axis, and the result's shape."""
+    """What a basic key selects: `begin`, `step` and `size` on each axis, and the result's shape."""
 
     begin: list[int]
     step: list[int]
@@ -210,6 +213,8 @@ def read(data: NDArray, key: Any) -> NDArray:
         rest = whole[1:]
         return _capi.array_view(data, _checked(key, whole[0], 0) * math.prod(rest), _or_one(rest))
     if type(key) is slice and key.step is None and whole:
+        if key == _EVERYTHING:
+            return data
         begin, end, _ = key.indices(whole[0])
         rest = whole[1:]
         return _capi.array_view(data, begin * math.prod(rest), (max(end - begin, 0), *rest))
@@ -224,6 +229,11 @@ def read(data: NDArray, key: Any) -> NDArray:
     return _view(ops._window(data, window.begin, window.step, window.size), window.shape)
 
 
+def broadcasts(shape: Shape, target: Sequence[int]) -> bool:
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    return len(shape) <= len(target) and all(size in (1, wanted) for size, wanted in pairs)
+
+
 def _broadcastable(data: NDArray, value: Any, shape: Shape) -> NDArray:
     """The value as an array that has the dtype and device of `data` and broadcasts to `shape`."""
     if isinstance(value, _capi.ArrayHandle):
@@ -234,8 +244,7 @@ def _broadcastable(data: NDArray, value: Any, shape: Shape) -> NDArray:
     sizes = source.shape
     while len(sizes) > len(shape) and sizes[0] == 1:
         sizes = sizes[1:]
-    pairs = zip(reversed(sizes), reversed(shape), strict=False)
-    if len(sizes) > len(shape) or any(size not in (1, wanted) for size, wanted in pairs):
+    if not broadcasts(sizes, shape):
         raise ValueError(f"a value of shape {source.shape} does not broadcast to {shape}")
     return _view(source, sizes)
 
@@ -243,7 +252,7 @@ def _broadcastable(data: NDArray, value: Any, shape: Shape) -> NDArray:
 def _values(data: NDArray, value: Any, shape: Shape, layout: Shape) -> NDArray:
     """The value broadcast to `shape`, then viewed as `layout`, and apart from `data` in memory."""
     if isinstance(value, numeric_types):
-        return ops._fill(layout, data.dtype, value)
+        return ops._fill(layout, data.dtype, plain(value))
     source = _broadcastable(data, value, shape)
     if source.shape != shape or _capi.array_shares_memory(data, source):
         source = ops._expand(source, shape)
@@ -252,7 +261,7 @@ def _values(data: NDArray, value: Any, shape: Shape, layout: Shape) -> NDArray:
 
 def _write_all(data: NDArray, value: Any, shape: Shape) -> None:
     if isinstance(value, numeric_types):
-        ops._fill(value=value, out=data)
+        ops._fill(value=plain(value), out=data)
     elif isinstance(value, _capi.ArrayHandle) and _capi.array_shape(value) == data.shape == shape:
         _capi.array_copy_to(value, data)
     elif isinstance(value, np.ndarray) and (value.shape, value.dtype) == (shape, data.dtype):

@@ -212,12 +212,9 @@ class NDArray(_capi.ArrayHandle, Methods):
 
     def broadcast_to(self, shape: Sequence[int]) -> NDArray:
         """A copy broadcast to a shape, which may have more axes."""
-        try:
-            return ops._expand(self, shape)
-        except MXNetError as error:
-            if np.broadcast_shapes(self.shape, shape) == tuple(shape):
-                raise
-            raise ValueError(str(error)) from None
+        if not indexing.broadcasts(self.shape, shape):
+            raise ValueError(f"an array of shape {self.shape} does not broadcast to {shape}")
+        return ops._expand(self, shape)
 
     def broadcast_like(self, other: NDArray) -> NDArray:
         """A copy broadcast to the shape of another array."""

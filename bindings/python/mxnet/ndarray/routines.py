@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from _mxnet import _capi
@@ -71,12 +71,15 @@ def onehot_encode(indices: NDArray, out: NDArray) -> NDArray:
 def histogram(a: NDArray, bins: Any = 10, range: tuple[float, float] | None = None) -> Any:
     """The number of elements in each bin, and the bins' edges.
 
-    `bins` is an array of edges, or a number of equal bins over `range`, by default the data's.
+    `bins` is an array of edges, or a number of equal bins over `range`. Without a range they
+    span the data, and both results are float32; otherwise the counts are int64.
     """
     if isinstance(bins, _capi.ArrayHandle):
-        return ops._histogram(a, bins)
+        return ops._histogram(a, cast("NDArray", bins))
     if not isinstance(bins, integer_types):
         raise ValueError(f"bins is {bins!r}, not an int or an NDArray")
-    if range is None:
-        range = (a.min().asscalar(), a.max().asscalar())
-    return ops._histogram(a, bin_cnt=bins, range=range)
+    if range is not None:
+        return ops._histogram(a, bin_cnt=int(bins), range=range)
+    span = (a.min().asscalar(), a.max().asscalar())
+    results = ops._histogram(a.astype(np.float64), bin_cnt=int(bins), range=span)
+    return tuple(each.astype(np.float32) for each in results)
