@@ -183,7 +183,7 @@
   inputs: [data, bins if bin_cnt is None]
   outputs: [output0, output1]
   params:
-    bin_cnt: int? in 1.. = None | The number of bins of equal width. Their edges are rounded to the input's dtype.
+    bin_cnt: int? in 1.. = None | The number of bins of equal width. Their edges are given back as by a cast to the input's dtype.
     range: floats? = None | The first and last edges of those bins. Equal ones move apart by a half each.
   dtypes: {output0: int64}
   compose: |
@@ -195,8 +195,10 @@
     require(-inf < low <= high < inf, f"range must be finite and in order, not ({low}, {high})")
     margin = 0.5 if low == high else 0
     edges = _linspace(start=low - margin, stop=high + margin, num=bin_cnt + 1, dtype=float64)
-    edges = cast_to(edges, data.dtype)
-    _count_bins(data, edges), edges
+    # Integers are compared in int64, so that a range such as (0, 256) serves uint8.
+    working = int64 if wide(data.dtype) == int64 else data.dtype
+    edges = cast_to(edges, working)
+    _count_bins(cast_to(data, working), edges), cast_to(edges, data.dtype)
   grad: none
   examples:
     - {data: [0, 1, 1, 3, 9], bin_cnt: 2, range: [0, 4], gives: [[3, 1], [0, 2, 4]]}

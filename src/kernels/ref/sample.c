@@ -86,10 +86,10 @@ static void run_tiles(sampler *job) {
 
 // One word for each element, rounded up to whole blocks.
 MX_INLINE void fill_words(mx_random_key key, int64_t start, int64_t count, uint32_t *words) {
-  for (int64_t i = 0; i < (count + BLOCK - 1) / BLOCK; i++) {
-    mx_philox_block block = mx_random_block(key, start / BLOCK + i);
+  for (int64_t i = 0, index = start / BLOCK; i < count; i += BLOCK, index++) {
+    mx_philox_block block = mx_random_block(key, index);
     for (int k = 0; k < BLOCK; k++)
-      words[i * BLOCK + k] = block.word[k];
+      words[i + k] = block.word[k];
   }
 }
 

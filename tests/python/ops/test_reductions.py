@@ -125,6 +125,11 @@ def test_histogram_spans_the_data_by_default():
     assert_array_equal(edges.asnumpy()[[0, -1]], [data.min(), data.max()])
 
 
+def test_histogram_of_bytes():
+    counts, _ = nd.histogram(exact([0, 63, 64, 255], "uint8"), 4, (0, 256))
+    assert counts.asnumpy().tolist() == [2, 1, 0, 1]
+
+
 def test_histogram_of_given_edges():
     offsets, edges = np.array([0, 1, 1, 2, 3, 5, 6]), np.array([0, 1, 1, 3, 5])
     counts, _ = nd.histogram(exact(2**60 + offsets, "int64"), exact(2**60 + edges, "int64"))
