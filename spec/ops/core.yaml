@@ -250,7 +250,7 @@
     transpose_a: bool = False | Transpose each matrix of lhs first.
     transpose_b: bool = False | Transpose each matrix of rhs first.
   kernel: ref.matmul
-  fast: [blas.matmul]
+  fast: [onednn.matmul, blas.matmul]
   shape: |
     fits = lhs.ndim == rhs.ndim >= 2 and lhs.shape[:-2] == rhs.shape[:-2]
     fits = fits and lhs.shape[-1 - transpose_a] == rhs.shape[transpose_b - 2]

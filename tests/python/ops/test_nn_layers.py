@@ -54,7 +54,9 @@ def test_fully_connected(batch, width, hidden):
 
 @pytest.mark.parametrize("transpose_a", [False, True])
 @pytest.mark.parametrize("transpose_b", [False, True])
-@pytest.mark.parametrize("sizes", [(1, 150, 130, 170), (5, 90, 70, 80), (1, 1, 300, 400)])
+@pytest.mark.parametrize(
+    "sizes", [(1, 150, 130, 170), (3, 90, 170, 80), (1, 1, 300, 400), (2, 300, 1, 401)]
+)
 def test_large_matrix_products(sizes, transpose_a, transpose_b):
     batch, rows, columns, depth = sizes
     lhs, rhs = normal(batch, rows, depth), normal(batch, depth, columns)
