@@ -169,7 +169,13 @@
     - {data: [[1], [5]], gamma: [3], beta: [1], moving_mean: [1], moving_var: [4], eps: 0, fix_gamma: false, gives: [[1], [7]]}
   cases:
     - {data: [3, 2, 2, 3], gamma: [2], beta: [2], moving_mean: [2], moving_var: [2], fix_gamma: false}
-    - {data: [5, 3], gamma: [3], beta: [3], moving_mean: [3], moving_var: [3]}
+    - {data: [5, 3], gamma: {values: [1, 1, 1]}, beta: [3], moving_mean: [3], moving_var: [3]}
+    - data: [5, 3]
+      gamma: [3]
+      beta: [3]
+      moving_mean: [3]
+      moving_var: [3]
+      checks: {parity: MXNet 1.9.1 overwrites a fixed gamma with ones.}
     - {data: [2, 3, 4], gamma: [4], beta: [4], moving_mean: [4], moving_var: [4], fix_gamma: false, axis: -1, momentum: 0.5}
     - {data: [2, 3, 4], gamma: [2], beta: [2], moving_mean: [2], moving_var: [2], fix_gamma: false, axis: 0, eps: 0.1}
     - {data: [2, 3, 4], gamma: [3], beta: [3], moving_mean: [3], moving_var: [3], fix_gamma: false, use_global_stats: true}

@@ -26,7 +26,7 @@
   inputs: [data]
   params:
     <<: &windows
-      kernel: shape in 1.. | A window's size on each spatial axis.
+      kernel: shape in 1..1e18 | A window's size on each spatial axis.
       stride: shape in 1..2147483647 | The distance between windows.
       pad: shape in 0..2147483647 | The padding before and after each spatial axis.
       convention: valid/full/same = valid | Which windows there are, as for Pooling.
@@ -135,7 +135,7 @@
     except that a maximum of floats gives the lowest finite value. Averages of integers are truncated.
   inputs: [data]
   params:
-    kernel: shape in 0.. = () | A window's size on each spatial axis.
+    kernel: shape in 0..1e18 = () | A window's size on each spatial axis.
     pool_type: avg/lp/max/sum = max | The reduction. `lp` is the p-th root of the sum of p-th powers.
     global_pool: bool = False | Use one window for the whole image, in place of kernel, stride, pad and pooling_convention.
     cudnn_off: bool = False | A tuning hint that has no effect on a CPU.
@@ -175,11 +175,17 @@
     root = sqrt(total + is_zero) if p_value == 2 else cbrt(total + is_zero)
     cast_to(root * (1 - is_zero), data.dtype)
   examples:
-    - {data: [[[1, 2, 3, 4, 5]]], kernel: [2], stride: [2], gives: [[[2, 4]]]}
+    - data: [[[1, 2, 3, 4, 5]]]
+      kernel: [2]
+      stride: [2]
+      gives: [[[2, 4]]]
+      checks: &float32_maximum
+        parity: In prediction mode MXNet 1.9.1 sends the gradient of a float32 maximum to the wrong elements.
     - {data: [[[1, 2, 3, 4, 5]]], kernel: [2], stride: [2], pool_type: avg, pooling_convention: full, gives: [[[1.5, 3.5, 5]]]}
   cases:
-    - {data: [2, 3, 5, 4], kernel: [3, 2], stride: [2, 1], pad: [1, 0]}
-    - {data: [2, 2, 7], kernel: [2], stride: [2], pooling_convention: full}
+    - {data: [2, 3, 5, 4], kernel: [3, 2], stride: [2, 1], pad: [1, 0], checks: *float32_maximum}
+    - {data: {shape: [2, 3, 5, 4], dtype: float64}, kernel: [3, 2], stride: [2, 1], pad: [1, 0]}
+    - {data: {shape: [2, 2, 7], dtype: float64}, kernel: [2], stride: [2], pooling_convention: full}
     - {data: [2, 2, 7], kernel: [3], stride: [2], pad: [0, 0, 0], pooling_convention: same}
     - {data: [1, 2, 6, 5], kernel: [3, 3], stride: [2, 2], pad: [1, 1], pool_type: avg, pooling_convention: full}
     - {data: [1, 2, 5, 4], kernel: [3, 2], pad: [1, 1], pool_type: avg, count_include_pad: false}

@@ -5,9 +5,8 @@
 #include <limits.h>
 #include <oneapi/dnnl/dnnl.h>
 #include <pthread.h>
-#include <string.h>
 
-// oneDNN computes offsets within an image, and between taps, in 32 bits.
+// These keep offsets within an image, and between taps, inside the 32 bits that oneDNN often uses.
 enum { LARGEST_STEP = 1024, LARGEST_IMAGE = INT_MAX / 64 };
 
 typedef struct {
@@ -93,6 +92,7 @@ static dnnl_primitive_desc_t choose(const mx_convolution *job, const dnnl_memory
   return backward;
 }
 
+// Channels-last images are used as they lie.
 static dnnl_primitive_desc_t choose_layouts(const mx_convolution *job, const plan *made,
                                             dnnl_primitive_attr_t options) {
   dnnl_memory_desc_t layouts[MX_CONV_OPERANDS];
@@ -172,12 +172,31 @@ static bool is_moderate(const mx_convolution *job) {
   return moderate;
 }
 
+// For the weight of a strided 1x1 convolution with less than a vector of channels, oneDNN 3.13
+// writes past its scratchpad.
+static bool overruns_scratchpad(const mx_convolution *job) {
+  bool strided = job->axes[0].stride > 1 || job->axes[1].stride > 1 || job->axes[2].stride > 1;
+  return job->result == MX_CONV_WEIGHT && job->taps == 1 && strided && job->group_channels < 16;
+}
+
+// oneDNN gives each channel of the result a lane of a vector, so with few a matrix product wins.
+static bool suits_blas(const mx_convolution *job) {
+#ifdef MX_USE_BLAS
+  return job->result == MX_CONV_IMAGES && job->images.channels <= 4;
+#else
+  (void)job;
+  return false;
+#endif
+}
+
 static mx_object *prepare(const mx_call *call) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, create_engine);
   mx_convolution job = mx_convolution_describe(call);
   dnnl_primitive_attr_t options = NULL;
-  if (!engine || !is_moderate(&job) || dnnl_primitive_attr_create(&options) != dnnl_success)
+  if (!is_moderate(&job) || overruns_scratchpad(&job) || suits_blas(&job))
+    return NULL;
+  if (!engine || dnnl_primitive_attr_create(&options) != dnnl_success)
     return NULL;
   // A scratchpad for each call lets threads share the primitives.
   dnnl_primitive_attr_set_scratchpad_mode(options, dnnl_scratchpad_mode_user);
