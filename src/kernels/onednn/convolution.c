@@ -42,6 +42,12 @@ static void destroy_plan(void *self) {
   free(made);
 }
 
+static dnnl_format_tag_t plain_tag(int ndim, bool channels_last) {
+  if (channels_last)
+    return ndim == 3 ? dnnl_nwc : ndim == 4 ? dnnl_nhwc : dnnl_ndhwc;
+  return ndim == 3 ? dnnl_abc : ndim == 4 ? dnnl_abcd : ndim == 5 ? dnnl_abcde : dnnl_abcdef;
+}
+
 // An operand as it lies in memory or, if `any`, in a layout left to oneDNN. NULL on failure.
 static dnnl_memory_desc_t describe(const mx_convolution *job, mx_conv_operand which, bool any) {
   const mx_shape *shape = &job->arrays[which]->shape;
@@ -52,13 +58,10 @@ static dnnl_memory_desc_t describe(const mx_convolution *job, mx_conv_operand wh
   sizes[grouped + 1] = shape->dim[last ? shape->ndim - 1 : 1];
   for (int k = 0; k < job->spatial_count; k++)
     sizes[grouped + 2 + k] = shape->dim[(last ? 1 : 2) + k];
-  static const dnnl_format_tag_t row_major[] = {dnnl_abc, dnnl_abcd, dnnl_abcde, dnnl_abcdef};
-  static const dnnl_format_tag_t channels_last[] = {dnnl_nwc, dnnl_nhwc, dnnl_ndhwc};
-  dnnl_format_tag_t tag = any    ? dnnl_format_tag_any
-                          : last ? channels_last[job->spatial_count - 1]
-                                 : row_major[job->spatial_count - 1 + grouped];
+  int ndim = shape->ndim + grouped;
+  dnnl_format_tag_t tag = any ? dnnl_format_tag_any : plain_tag(ndim, last);
   dnnl_memory_desc_t desc = NULL;
-  dnnl_memory_desc_create_with_tag(&desc, shape->ndim + grouped, sizes, dnnl_f32, tag);
+  dnnl_memory_desc_create_with_tag(&desc, ndim, sizes, dnnl_f32, tag);
   return desc;
 }
 
@@ -271,6 +274,7 @@ static mx_storage *packed_weight(const session *s, const mx_array *weight, mx_ob
 
 // `weight` is the packed weight, or NULL to pack it here if need be.
 static int convolve(const session *s, const mx_convolution *job, const mx_storage *weight) {
+  const operand *result = &s->plan->operands[job->result];
   argument arguments[MX_CONV_OPERANDS + 1] = {
       [MX_CONV_OPERANDS] = {DNNL_ARG_BIAS, s->plan->bias, job->bias ? job->bias->data : NULL}};
   for (mx_conv_operand which = 0; which < MX_CONV_OPERANDS; which++) {
@@ -286,7 +290,6 @@ static int convolve(const session *s, const mx_convolution *job, const mx_storag
     arguments[which] = (argument){argument_of(job, which), it->packed, packed};
   }
   MX_TRY(execute(s, s->plan->convolve, arguments, MX_COUNT(arguments)));
-  const operand *result = &s->plan->operands[job->result];
   if (!result->reorder)
     return 0;
   return reorder(s, result, job->arrays[job->result]->data, arguments[job->result].data, true);
