@@ -9,6 +9,7 @@ enum { BLOCK = 512 };
 static void write_range(void *context, int64_t begin, int64_t end) {
   const mx_call *call = context;
   const mx_params__sequence *params = call->params;
+  size_t size = mx_dtype_size(params->dtype);
   bool whole = !mx_dtype_in(params->dtype, MX_FLOATS);
   union {
     uint64_t wholes[BLOCK];
@@ -23,8 +24,8 @@ static void write_range(void *context, int64_t begin, int64_t end) {
       else
         block.reals[i] = params->start.real + (double)steps * params->step.real;
     }
-    mx_convert((char *)call->out[0]->data + first * mx_dtype_size(params->dtype), params->dtype,
-               &block, whole ? MX_INT64 : MX_FLOAT64, count);
+    mx_convert((char *)call->out[0]->data + first * size, params->dtype, &block,
+               whole ? MX_INT64 : MX_FLOAT64, count);
   }
 }
 

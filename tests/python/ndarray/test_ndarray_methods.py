@@ -61,7 +61,8 @@ def test_numpy_takes_a_copy():
 
 
 def test_scalars_truth_and_text():
-    assert nd.array([2.5]).asscalar() == 2.5
+    assert nd.array([2.5]).asscalar() == nd.array(2.5).asscalar() == 2.5
+    assert nd.array(2.5).shape == ()
     assert [bool(nd.array(each)) for each in ([2], [0], [])] == [True, False, False]
     assert [row.asnumpy().tolist() for row in nd.eye(2)] == [[1, 0], [0, 1]]
     assert repr(nd.ones((1, 2))) == "\n[[1. 1.]]\n<NDArray 1x2 @cpu(0)>"

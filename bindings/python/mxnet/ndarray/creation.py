@@ -56,7 +56,7 @@ def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> N
         values = np.asarray(source_array, wanted, order="C")
     except ValueError as error:
         raise TypeError(f"this {type(source_array).__name__} is not an array: {error}") from None
-    result = empty(values.shape or (() if _capi.np_shape() else (1,)), ctx, wanted)
+    result = empty(values.shape, ctx, wanted)
     _capi.array_write(result, values)
     return result
 

@@ -50,7 +50,7 @@ def _index_arrays(data: NDArray, item: Any) -> list[NDArray]:
 
 def _upload(data: NDArray, index: np.ndarray[Any, Any]) -> NDArray:
     dtype = np.float64 if index.dtype.kind == "f" else np.int64
-    return _view(array(index, data.context, dtype), index.shape)
+    return array(index, data.context, dtype)
 
 
 def _plain_item(item: Any) -> Any:

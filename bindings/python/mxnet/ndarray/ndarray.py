@@ -26,6 +26,7 @@ from .routines import *  # noqa: F403
 from .routines import split_v2
 
 _GRAD_REQ_MAP = {"null": 0, "write": 1, "add": 3}
+py_slice = slice  # the built-in, for programs in which the operator hides it
 
 
 def waitall() -> None:
