@@ -331,8 +331,7 @@
   examples:
     - {weight: [1], grad: [2], mean: [0], var: [0], rescale_grad: [1], lr: 0.25, eta: 1, beta1: 0.5, beta2: 0.75, wd: 0.25, gives: [0.5]}
   cases:
-    - &adamw_case {weight: [2, 3], grad: [2, 3], mean: [2, 3], var: [2, 3], rescale_grad: {values: [1]}, lr: 0.1, eta: 0.7, wd: 0.2}
-    - {<<: *adamw_case, rescale_grad: [1], clip_gradient: 0.4, checks: {parity: MXNet 1.9.1 overwrites the gradient.}}
+    - &adamw_case {weight: [2, 3], grad: [2, 3], mean: [2, 3], var: [2, 3], rescale_grad: [1], lr: 0.1, eta: 0.7, wd: 0.2, clip_gradient: 0.4}
 
 - <<: *adamw
   name: _mp_adamw_update
@@ -348,7 +347,7 @@
     weight32 = adamw_result(weight32)
     weight32
   examples: []
-  cases: [{<<: *adamw_case, weight32: [2, 3], rescale_grad: [1], clip_gradient: 0.4}]
+  cases: [{<<: *adamw_case, weight32: [2, 3]}]
 
 - macro: unbiased(average, keep)
   doc: A moving average that began at zero, corrected for that if bias_correction is set.
@@ -399,7 +398,7 @@
     var = blended(var, slope * slope, beta2)
     lamb_direction(weight32)
   examples: []
-  cases: [{<<: *lamb_case, weight32: [2, 3]}]
+  cases: [{<<: *lamb_case, weight: {shape: [2, 3], dtype: float16}, weight32: [2, 3]}]
 
 - macro: trust_ratio(norm)
   doc: The weight's norm over the direction's, or 1 if either is zero.

@@ -67,13 +67,14 @@ MX_INLINE void forward_bundle(const softmax *job, const float *x, float *y, int6
 #pragma omp simd
     for (int64_t j = 0; j < width; j++)
       top[j] = sign * x[at + j] > top[j] ? sign * x[at + j] : top[j];
-  for (int64_t at = 0; at < end; at += step)
+  for (int64_t at = 0; at < end; at += step) {
 #pragma omp simd
     for (int64_t j = 0; j < width; j++) {
       float shifted = (sign * x[at + j] - top[j]) * scale, power = mx_exp_float32(shifted);
       y[at + j] = logarithm ? shifted : power;
       total[j] += power;
     }
+  }
 #pragma omp simd
   for (int64_t j = 0; j < width; j++)
     finish[j] = logarithm ? mx_log_float32((float)total[j]) : 1 / (float)total[j];
