@@ -57,3 +57,41 @@ autograd:
   : The gradients of some variables, as new arrays.
   "function_record(arrays inputs, arrays outputs, callback backward) -> arrays recorded":
     Records a computation whose gradient the callback gives.
+
+symbols:
+  "symbol_variable(string name, strings attributes) -> symbol result":
+    A variable. Attributes are keys and values by turns.
+  "symbol_apply(int op, string name, strings attributes, symbols inputs) -> symbol result":
+    A new node. Inputs keep their declared places, and each that is missing becomes a variable.
+  "symbol_group(symbols members) -> symbol result": The outputs of all the members.
+  "symbol_output(symbol self, int index) -> symbol result": One output.
+  "symbol_internals(symbol self) -> symbol result": The visible outputs of every node.
+  "symbol_children(symbol self) -> symbol result": The inputs of the nodes of the outputs.
+  "symbol_copy(symbol self, strings names, symbols replacements, string name) -> symbol result":
+    A copy with new nodes, with the named variables replaced. A name, unless empty, renames it.
+  "symbol_name(symbol self) -> string name": The node's name; nothing for outputs of several nodes.
+  "symbol_count_outputs(symbol self) -> int count": The number of outputs.
+  "symbol_outputs(symbol self) -> strings names": The names of the outputs.
+  "symbol_inputs(symbol self, bool arguments, bool auxiliary) -> strings names":
+    The names of the variables that operators only read, that they update, or both.
+  "symbol_attribute(symbol self, string key) -> string value": An attribute of the node, or nothing.
+  "symbol_set_attribute(symbol self, string key, string value)": Sets one that is not a parameter.
+  "symbol_attributes(symbol self, bool all_nodes) -> strings triples":
+    The node's name, the key and the value of each attribute.
+  "symbol_infer_shapes(symbol self, shapes known) -> shapes inputs, shapes outputs, bool complete":
+    Infers from a shape for each variable, with unknowns written as the shape rules in force have them.
+  "symbol_infer_dtypes(symbol self, ints known) -> ints inputs, ints outputs, bool complete":
+    Infers from a dtype's code, or -1, for each variable.
+  "symbol_format(symbol self) -> string json": The graph as JSON.
+  "symbol_parse(string json) -> symbol result": Reads a graph from JSON.
+  "symbol_save(symbol self, string path) blocking": Saves the graph as JSON, atomically.
+  "symbol_load(string path) -> symbol result blocking": Loads a graph from a JSON file.
+  "symbol_without_amp_casts(symbol self) -> symbol result":
+    The graph without the casts that mixed precision inserts.
+  "symbol_from_tape(array self) -> symbol result": The recorded computation of an array.
+
+cached_op:
+  "cached_op_new(symbol graph) -> cached_op result": A graph that can be called on arrays.
+  ? "cached_op_invoke(cached_op self, arrays inputs, arrays out, int device_type, int device_id)
+    -> results outputs blocking"
+  : Runs it on an array for each variable. The device is for a graph that has none.

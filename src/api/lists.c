@@ -2,16 +2,26 @@
 
 #include <string.h>
 
-#include "base/alloc.h"
+int mx_string_list_take(mx_string_list *list, char *text) {
+  if (text && MX_PUSH(list, text) == 0)
+    return 0;
+  free(text);
+  return -1;
+}
 
-int mx_strings_copy(mx_strings *list, const char *const *items, int count) {
-  *list = (mx_strings){MX_NEW(char *, count), 0};
-  while (list->items && list->count < count)
-    if ((list->items[list->count] = mx_strdup(items[list->count])))
-      list->count++;
-    else
-      mx_strings_free(list);
-  return list->items ? 0 : -1;
+int mx_string_list_finish(mx_string_list *list, int status, mx_strings *strings) {
+  *strings = (mx_strings){list->items, list->count};
+  if (status)
+    mx_strings_free(strings);
+  return status ? -1 : 0;
+}
+
+int mx_strings_copy(mx_strings *strings, const char *const *items, int count) {
+  mx_string_list list = {0};
+  int status = 0;
+  for (int i = 0; !status && i < count; i++)
+    status = mx_string_list_take(&list, mx_strdup(items[i]));
+  return mx_string_list_finish(&list, status, strings);
 }
 
 void mx_strings_free(mx_strings *list) {

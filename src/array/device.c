@@ -53,10 +53,10 @@ int mx_random_seed_device(uint64_t seed, mx_device device) {
   return 0;
 }
 
-mx_random_key mx_random_next_key(mx_device device) {
+mx_random_key mx_random_take_keys(mx_device device, int count) {
   mx_lock();
   mx_random_key key = streams[device.id];
-  streams[device.id].call++;
+  streams[device.id].call += count;
   mx_unlock();
   return key;
 }

@@ -35,4 +35,5 @@ typedef struct {
 void mx_random_seed_all(uint64_t seed);
 // Restarts one device's stream. The numbers depend on the seed alone.
 int mx_random_seed_device(uint64_t seed, mx_device device);
-mx_random_key mx_random_next_key(mx_device device);
+// The first of `count` keys, whose `call` counts up from it.
+mx_random_key mx_random_take_keys(mx_device device, int count);

@@ -49,7 +49,6 @@ static int prepare_writes(const mx_call *call, bool *any_element) {
 }
 
 static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
-  (void)b;
   for (int i = 0; i < call->in_count; i++)
     if (call->in[i] && !call->in[i]->storage)
       return mx_fail("the elements of %s were not kept", mx_rules_input_name(call->op, i).text);
@@ -65,8 +64,14 @@ static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
   mx_fault *fault = mx_fault_among(call->in, call->in_count);
   bool any_element = false;
   int status = prepare_writes(call, &any_element);
-  if (call->op->random)
-    call->key = mx_random_next_key(call->out[0]->device);
+  if (call->op->random && b->replayed_key) {
+    call->key = *b->replayed_key;
+    b->replayed_key->call++;
+  } else if (call->op->random) {
+    call->key = mx_random_take_keys(call->out[0]->device, 1);
+  }
+  if (call->op->mutates && b->replayed_key)
+    any_element = false;
   if (!status && !fault && any_element && mx_kernel_run(kernel, call))
     status = (fault = mx_fault_new()) ? 0 : -1;
   for (int i = 0; fault && !status && i < call->out_count; i++)
@@ -133,7 +138,7 @@ int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays ta
   return mx_builder_close(b) || !items ? -1 : 0;
 }
 
-void mx_eager_check_targets(mx_builder *b, mx_arrays targets) {
+static void check_targets(mx_builder *b, mx_arrays targets) {
   for (int i = 0; i < targets.count; i++)
     if (!targets.items[i])
       mx_builder_fail(b, "out holds None in place of an array");
@@ -142,8 +147,10 @@ void mx_eager_check_targets(mx_builder *b, mx_arrays targets) {
                          "place (by +=, x[...] = or out=) while recording");
 }
 
-// The tape may save an input that a target is about to overwrite, so it gets a copy.
-static mx_arrays protect_inputs(mx_builder *b, mx_arrays in, mx_arrays targets) {
+mx_arrays mx_eager_protect(mx_builder *b, mx_arrays in, mx_arrays targets) {
+  check_targets(b, targets);
+  if (!b->record || !targets.count || b->failed)
+    return in;
   bool recorded = false;
   for (int i = 0; i < in.count; i++)
     recorded |= mx_array_recorded(in.items[i]);
@@ -160,9 +167,7 @@ static mx_arrays protect_inputs(mx_builder *b, mx_arrays in, mx_arrays targets) 
 int mx_invoke(const mx_op *op, const void *params, mx_arrays in, mx_arrays targets,
               mx_arrays *results) {
   mx_builder b = mx_eager_builder();
-  mx_eager_check_targets(&b, targets);
-  if (b.record && targets.count && !b.failed)
-    in = protect_inputs(&b, in, targets);
+  in = mx_eager_protect(&b, in, targets);
   mx_array *only = targets.count == 1 ? targets.items[0] : NULL;
   mx_call call = {op, params, in.items, &only, in.count, .out_count = 1};
   mx_arrays outputs = {&only, 1};

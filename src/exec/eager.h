@@ -26,5 +26,6 @@ int mx_invoke(const mx_op *op, const void *params, mx_arrays in, mx_arrays targe
 int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays targets,
                     mx_arrays *results);
 
-// Fails the builder if it is recording and a target has a history, which a write would falsify.
-void mx_eager_check_targets(mx_builder *b, mx_arrays targets);
+// Guards the tape against the writes to `targets`: fails the builder if one has a history, and
+// gives the inputs to use, with a copy of each that the tape may save and a target would overwrite.
+mx_arrays mx_eager_protect(mx_builder *b, mx_arrays in, mx_arrays targets);

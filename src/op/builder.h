@@ -18,6 +18,10 @@ struct mx_builder {
   bool training;
   bool np_shape; // scalars and empty arrays exist, so a full reduction gives () and not (1,)
   bool failed;
+  bool met_dynamic; // it failed at a shape that depends on elements, which it does not have
+  // While an earlier run is repeated: the key of its next random call. Updates in place are
+  // skipped.
+  mx_random_key *replayed_key;
   mx_device device; // of operators that have no input
 
   int held_count;

@@ -71,8 +71,10 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
     return;
   }
   mx_rules_describe_outputs(b, call, common);
-  if (op->dynamic && !b->emit)
+  if (op->dynamic && !b->emit && !b->failed) {
+    b->met_dynamic = true;
     mx_builder_fail(b, "the shape of its output depends on the data");
+  }
   if (b->failed || !b->emit)
     return;
   const mx_kernel *kernel = whole || op->view ? NULL : mx_kernel_choose_fast(call, common);

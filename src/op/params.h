@@ -13,6 +13,9 @@ void *mx_params_parse(const mx_op *op, mx_args args, int input_count);
 // The index of the parameter, or -1 with an error that lists the choices.
 int mx_params_find(const mx_op *op, const char *name);
 
+// One parameter as text, which the caller frees.
+char *mx_params_format(const mx_param *param, const void *params);
+
 void *mx_params_copy(const mx_op *op, const void *params);
 void mx_params_free(const mx_op *op, void *params);
 

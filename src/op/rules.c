@@ -145,6 +145,7 @@ static void infer_by_composing(mx_builder *b, const mx_call *call, mx_dtype comm
     mx_rules_compose(&inference, &trial, common);
   for (int i = 0; i < call->out_count && !inference.failed; i++)
     call->out[i]->shape = trial.out[i]->shape;
+  b->met_dynamic |= inference.met_dynamic;
   mx_builder_check(b, mx_builder_close(&inference));
 }
 

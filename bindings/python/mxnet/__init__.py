@@ -6,14 +6,24 @@ from . import (
     base,
     context,
     engine,
+    gluon,
+    initializer,
+    lr_scheduler,
+    metric,
     name,
     ndarray,
+    optimizer,
     random,
+    registry,
     runtime,
+    symbol,
+    test_utils,
     util,
 )
+from . import initializer as init
 from . import ndarray as nd
 from . import random as rnd
+from . import symbol as sym
 from .attribute import AttrScope
 from .base import MXNetError
 from .context import Context, cpu, cpu_pinned, current_context, gpu

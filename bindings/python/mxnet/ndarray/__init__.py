@@ -2,6 +2,7 @@
 
 from . import _internal, contrib, op, random
 from .arithmetic import *
+from .cached_op import CachedOp
 from .creation import *
 from .ndarray import NDArray, waitall
 from .op import *

@@ -1,0 +1,47 @@
+"""Graphs that are called on arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from _mxnet import _capi
+
+from ..base import MXNetError
+from ..context import Context, current_context
+from .ndarray import NDArray
+
+if TYPE_CHECKING:
+    from ..symbol import Symbol
+
+_HINTS = {
+    *("static_alloc", "static_shape", "inline_limit", "forward_bulk_size", "backward_bulk_size"),
+    *("data_indices", "param_indices", "is_dynamic"),
+}
+
+
+class CachedOp:
+    """Runs a symbol as one planned graph, forward and backward. Any thread may call it.
+
+    `flags` are pairs of MXNet's tuning hints, such as `static_alloc`. Every graph is planned in
+    full for each new set of shapes, so they change nothing.
+    """
+
+    def __init__(
+        self, sym: Symbol, flags: Iterable[tuple[str, Any]] = (), thread_safe: bool = False
+    ) -> None:
+        if unknown := {key for key, _ in flags} - _HINTS:
+            raise MXNetError(f"CachedOp has no flag {', '.join(sorted(unknown))}")
+        self._symbol = sym
+        self._handle = _capi.cached_op_new(sym._handle)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CachedOp, (self._symbol,)
+
+    def __call__(self, *args: NDArray, out: Any = None, default_ctx: Context | None = None) -> Any:
+        """Takes an array for each name in `sym.list_inputs()`; gives an array or a list."""
+        device = default_ctx or current_context()
+        result = _capi.cached_op_invoke(
+            self._handle, args, out, device.device_typeid, device.device_id
+        )
+        return result if out is None else out

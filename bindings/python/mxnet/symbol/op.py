@@ -1,0 +1,3 @@
+"""The operators."""
+
+from _mxnet.symbol.op import *  # noqa: F403

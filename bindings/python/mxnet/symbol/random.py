@@ -1,0 +1,34 @@
+"""Symbols of random arrays. The arguments are those of `mx.nd.random`, with symbols for arrays."""
+
+from typing import Any
+
+from _mxnet.symbol import _functions as ops
+from _mxnet.symbol.random import *  # noqa: F403
+
+from .._samplers import Samplers
+from ..base import _Null
+from .symbol import Symbol
+
+
+class _SymbolSamplers(Samplers):
+    operators = ops
+    kind = Symbol
+
+
+uniform = _SymbolSamplers.uniform
+normal = _SymbolSamplers.normal
+exponential = _SymbolSamplers.exponential
+gamma = _SymbolSamplers.gamma
+poisson = _SymbolSamplers.poisson
+negative_binomial = _SymbolSamplers.negative_binomial
+generalized_negative_binomial = _SymbolSamplers.generalized_negative_binomial
+randn = _SymbolSamplers.randn
+randint = _SymbolSamplers.randint
+shuffle = _SymbolSamplers.shuffle
+
+
+def multinomial(
+    data: Symbol, shape: Any = _Null, get_prob: bool = True, dtype: Any = "int32", **kwargs: Any
+) -> Symbol:
+    """Positions along the last axis of `data`, and with `get_prob` their log-probabilities."""
+    return ops._sample_multinomial(data, shape, get_prob, dtype, **kwargs)

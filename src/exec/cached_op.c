@@ -1,0 +1,150 @@
+#include "exec/cached_op.h"
+
+#include <string.h>
+
+#include "base/lock.h"
+#include "exec/eager.h"
+#include "exec/plan.h"
+#include "graph/tape.h"
+#include "op/formula.h"
+#include "ops/core.h"
+
+enum { KEPT_PLANS = 64 };
+
+struct mx_cached_op {
+  mx_object object;
+  mx_graph graph;
+  mx_plan *plans[KEPT_PLANS]; // from the latest used
+};
+
+static void destroy_cached_op(void *self) {
+  mx_cached_op *op = self;
+  for (int i = 0; i < KEPT_PLANS; i++)
+    mx_release(op->plans[i]);
+  mx_graph_close(&op->graph);
+  free(op);
+}
+
+mx_cached_op *mx_cached_op_new(mx_symbol *symbol) {
+  mx_cached_op *op = mx_object_new(sizeof *op, destroy_cached_op);
+  if (op && mx_graph_open(&op->graph, symbol)) {
+    mx_release(op);
+    return NULL;
+  }
+  return op;
+}
+
+static void move_to_front(mx_cached_op *op, int index, mx_plan *plan) {
+  memmove((void *)(op->plans + 1), (void *)op->plans, index * sizeof *op->plans);
+  op->plans[0] = plan;
+}
+
+static mx_plan *plan_for(mx_cached_op *op, const mx_builder *b, mx_arrays inputs,
+                         const bool *needs) {
+  mx_plan *plan = NULL;
+  mx_lock();
+  for (int i = 0; i < KEPT_PLANS && op->plans[i] && !plan; i++)
+    if (mx_plan_serves(op->plans[i], b, inputs, needs))
+      move_to_front(op, i, plan = mx_retain(op->plans[i]));
+  mx_unlock();
+  if (plan || !(plan = mx_plan_create(&op->graph, b, inputs, needs)))
+    return plan;
+  mx_lock();
+  mx_plan *oldest = op->plans[KEPT_PLANS - 1];
+  move_to_front(op, KEPT_PLANS - 1, mx_retain(plan));
+  mx_unlock();
+  mx_release(oldest);
+  return plan;
+}
+
+// What the tape keeps of a call.
+typedef struct {
+  mx_object object;
+  mx_cached_op *op;
+  mx_frame *frame;
+} recording;
+
+static void destroy_recording(void *self) {
+  recording *call = self;
+  mx_release(call->op);
+  mx_release(call->frame);
+  free(call);
+}
+
+// The planned backward pass leaves no history. For one that must, the graph runs again operator by
+// operator, with the same random numbers and without its updates in place.
+static void differentiate_eagerly(mx_builder *b, const mx_grad *grad) {
+  const recording *call = (const recording *)grad->call.state;
+  mx_arrays inputs = mx_builder_list(b, grad->call.in_count, grad->call.in);
+  // Each input gets a node of its own, even if it is given twice or depends on another.
+  for (int i = 0; i < inputs.count; i++)
+    inputs.items[i] = mx_op__view(b, inputs.items[i], .shape = inputs.items[i]->shape);
+  mx_random_key key = call->frame->first_key;
+  b->replayed_key = &key;
+  mx_arrays outputs = mx_graph_apply(b, &call->op->graph, inputs);
+  b->replayed_key = NULL;
+  mx_backward pass = {outputs, mx_grad_heads(b, grad), .keep_tape = true};
+  mx_arrays gradients = mx_tape_gradients(b, &pass, inputs);
+  for (int i = 0; i < gradients.count; i++)
+    grad->dx[i] = gradients.items[i];
+}
+
+static void hold_all(mx_builder *b, mx_array **arrays, int count) {
+  for (int i = 0; i < count; i++)
+    if (arrays[i])
+      arrays[i] = mx_builder_hold(b, arrays[i]);
+}
+
+static void differentiate(mx_builder *b, const mx_grad *grad) {
+  if (b->record) {
+    differentiate_eagerly(b, grad);
+    return;
+  }
+  mx_frame *frame = ((const recording *)grad->call.state)->frame;
+  for (int i = 0; i < grad->call.out_count; i++)
+    if (frame->plan->head_gradients.items[i])
+      mx_grad_head(b, grad, i);
+  if (!b->failed)
+    mx_builder_check(b, mx_frame_backward(frame, grad->dy, grad->dx, !grad->last_use));
+  hold_all(b, grad->dx, grad->call.in_count);
+}
+
+static const mx_op cached_op = {.name = "CachedOp",
+                                .input_count = 1,
+                                .output_count = 1,
+                                .variadic = true,
+                                .grad = differentiate,
+                                .grad_uses = (const unsigned[]){MX_INPUT_BIT(0)}};
+
+static mx_arrays run_plan(mx_builder *b, mx_cached_op *op, mx_plan *plan, mx_arrays inputs) {
+  mx_arrays outputs = mx_builder_list(b, plan->outputs.count, NULL);
+  mx_frame *frame = b->failed ? NULL : mx_builder_hold(b, mx_frame_new(plan));
+  if (frame)
+    mx_builder_check(b, mx_frame_forward(frame, inputs.items, outputs.items));
+  hold_all(b, outputs.items, outputs.count);
+  if (!plan->has_backward || b->failed)
+    return outputs;
+  recording *state = mx_builder_hold(b, mx_object_new(sizeof *state, destroy_recording));
+  if (!state)
+    return outputs;
+  state->op = mx_retain(op);
+  state->frame = mx_retain(frame);
+  mx_call call = {&cached_op,   NULL,          inputs.items,           outputs.items,
+                  inputs.count, outputs.count, .state = &state->object};
+  mx_builder_check(b, mx_tape_record(b, &call));
+  return outputs;
+}
+
+int mx_cached_op_invoke(mx_cached_op *op, mx_arrays inputs, mx_device device, mx_arrays targets,
+                        mx_arrays *results) {
+  mx_builder b = mx_eager_builder();
+  b.device = device;
+  mx_arrays given = mx_eager_protect(&b, inputs, targets), outputs = {0};
+  bool *needs = b.record ? mx_builder_alloc(&b, given.count, sizeof *needs) : NULL;
+  for (int i = 0; needs && i < given.count; i++)
+    needs[i] = mx_array_recorded(given.items[i]);
+  mx_plan *plan = b.failed ? NULL : mx_builder_hold(&b, plan_for(op, &b, given, needs));
+  if (plan)
+    outputs = plan->dynamic ? mx_graph_apply(&b, &op->graph, given) : run_plan(&b, op, plan, given);
+  return mx_eager_finish(&b, outputs, inputs, targets, results);
+}

@@ -1,0 +1,12 @@
+// CachedOp: a graph that is called like an operator, and is one node on the tape. It keeps a plan
+// for each of the latest kinds of input. Any thread may call it.
+#pragma once
+
+#include "graph/graph.h"
+
+mx_cached_op *mx_cached_op_new(mx_symbol *symbol);
+
+// Takes an array for each variable, in the graph's order, and delivers as mx_invoke does. `device`
+// is for a graph that has no variables.
+int mx_cached_op_invoke(mx_cached_op *op, mx_arrays inputs, mx_device device, mx_arrays targets,
+                        mx_arrays *results);

@@ -1,0 +1,127 @@
+// Runs plans.
+#include <string.h>
+
+#include "exec/plan.h"
+#include "op/kernel.h"
+
+static void destroy_frame(void *self) {
+  mx_frame *frame = self;
+  mx_arrays_free(frame->outside, frame->plan->outside.count);
+  mx_release(frame->arena);
+  mx_release(frame->fault);
+  mx_release(frame->plan);
+  free(frame->operands);
+  free((void *)frame->operand_list);
+  free(frame);
+}
+
+mx_frame *mx_frame_new(mx_plan *plan) {
+  mx_frame *frame = mx_object_new(sizeof *frame, destroy_frame);
+  if (!frame)
+    return NULL;
+  frame->plan = mx_retain(plan);
+  frame->outside = MX_NEW(mx_array *, plan->outside.count);
+  frame->operands = mx_alloc_raw(plan->most_operands * sizeof(mx_array));
+  frame->operand_list = MX_NEW(mx_array *, plan->most_operands);
+  if (frame->outside && frame->operands && frame->operand_list &&
+      (frame->arena = mx_storage_new(plan->arena_bytes)))
+    return frame;
+  mx_release(frame);
+  return NULL;
+}
+
+// The frame's handles for one of the plan's four lists.
+static mx_array **handles(const mx_frame *frame, mx_arrays list) {
+  return frame->outside + (list.items - frame->plan->outside.items);
+}
+
+// Takes the arrays for a list, making those that are NULL.
+static int attach(mx_frame *frame, mx_arrays list, mx_array *const *arrays) {
+  mx_array **kept = handles(frame, list);
+  for (int i = 0; i < list.count; i++) {
+    const mx_array *planned = list.items[i], *given = arrays[i];
+    if (!planned || (given && kept[i] && kept[i]->data == given->data))
+      continue;
+    mx_release(kept[i]);
+    kept[i] = given ? mx_array_alias(given)
+                    : mx_array_new(&planned->shape, planned->dtype, planned->device);
+    MX_TRY(!kept[i]);
+  }
+  return 0;
+}
+
+static int run_step(const mx_frame *frame, const mx_step *step, const mx_storage *arena) {
+  mx_call call = step->call;
+  bool any_element = false;
+  for (int i = 0; i < call.in_count + call.out_count; i++) {
+    const mx_array *value = step->call.in[i]; // the outputs follow the inputs
+    mx_array *operand = frame->operand_list[i] = value ? &frame->operands[i] : NULL;
+    if (!value)
+      continue;
+    mx_place place = frame->plan->places[value->slot];
+    const mx_array *outside = place.outside < 0 ? NULL : frame->outside[place.outside];
+    memcpy(operand, value, sizeof *operand);
+    operand->storage = outside ? outside->storage : NULL;
+    operand->data = (char *)(outside ? outside->data : arena->data) + place.offset;
+    if (i >= call.in_count)
+      any_element |= mx_array_size(value) > 0;
+    else if (outside && call.op->mutates && call.op->inputs[mx_op_input_port(call.op, i)].mutated)
+      mx_storage_will_change(outside->storage, false);
+  }
+  call.in = frame->operand_list;
+  call.out = frame->operand_list + call.in_count;
+  call.key = (mx_random_key){frame->first_key.seed, frame->first_key.call + call.key.call};
+  return any_element ? mx_kernel_run(step->kernel, &call) : 0;
+}
+
+// Runs steps [begin, end), which read the list `sources` and write the list `planned`.
+static int run_pass(mx_frame *frame, int begin, int end, const mx_storage *arena, mx_arrays sources,
+                    mx_arrays planned, mx_array **results) {
+  MX_TRY(attach(frame, planned, results));
+  mx_array **made = handles(frame, planned);
+  if (!frame->fault)
+    frame->fault = mx_fault_among(handles(frame, sources), sources.count);
+  for (int i = 0; i < planned.count; i++)
+    if (made[i])
+      mx_array_will_overwrite(made[i]);
+  for (int index = begin; index < end && !frame->fault; index++) {
+    const mx_step *step = &frame->plan->program.steps.items[index];
+    if (!step->is_dead && !step->is_view && run_step(frame, step, arena))
+      MX_TRY(!(frame->fault = mx_fault_new()));
+  }
+  for (int i = 0; i < planned.count; i++) {
+    if (made[i] && frame->fault)
+      mx_array_spoil(made[i], frame->fault);
+    if (made[i] && !results[i])
+      MX_TRY(!(results[i] = mx_array_alias(made[i])));
+  }
+  return 0;
+}
+
+int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs) {
+  const mx_plan *plan = frame->plan;
+  MX_TRY(attach(frame, plan->inputs, inputs));
+  mx_release(frame->fault);
+  frame->fault = NULL;
+  if (plan->program.random_count)
+    frame->first_key =
+        mx_random_take_keys(plan->outputs.items[0]->device, plan->program.random_count);
+  return run_pass(frame, 0, plan->forward_steps, frame->arena, plan->inputs, plan->outputs,
+                  outputs);
+}
+
+int mx_frame_backward(mx_frame *frame, mx_array *const *head_gradients, mx_array **gradients,
+                      bool again) {
+  const mx_plan *plan = frame->plan;
+  MX_TRY(attach(frame, plan->head_gradients, head_gradients));
+  // The pass reuses the memory of each saved value once it is done with it.
+  mx_storage *arena = again ? mx_storage_new(plan->arena_bytes) : mx_retain(frame->arena);
+  if (!arena)
+    return -1;
+  if (again)
+    memcpy(arena->data, frame->arena->data, plan->arena_bytes);
+  int status = run_pass(frame, plan->forward_steps, plan->program.steps.count, arena,
+                        plan->head_gradients, plan->gradients, gradients);
+  mx_release(arena);
+  return status;
+}

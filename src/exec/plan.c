@@ -1,0 +1,149 @@
+#include "exec/plan.h"
+
+#include <string.h>
+
+#include "graph/tape.h"
+#include "op/kernel.h"
+#include "ops/core.h"
+
+static void destroy_plan(void *self) {
+  mx_plan *plan = self;
+  mx_program_free(&plan->program);
+  free((void *)plan->outside.items);
+  free(plan->needs);
+  free(plan->places);
+  free(plan);
+}
+
+static mx_arrays carve(mx_plan *plan, int count) {
+  plan->outside.count += count;
+  return (mx_arrays){plan->outside.items + plan->outside.count - count, count};
+}
+
+// The graph as operators that have gradient rules, replayed on the plan's builder.
+static mx_arrays trace(mx_plan *plan, const mx_graph *graph) {
+  mx_builder *b = &plan->program.builder;
+  mx_program whole;
+  mx_program_start(&whole, b);
+  whole.builder.keeps_operators = true;
+  mx_arrays inputs = mx_builder_list(&whole.builder, plan->inputs.count, NULL);
+  for (int i = 0; i < inputs.count; i++)
+    inputs.items[i] = mx_program_input(&whole, plan->inputs.items[i]);
+  mx_arrays outputs = mx_graph_apply(&whole.builder, graph, inputs);
+  plan->dynamic = whole.builder.met_dynamic;
+  if (mx_builder_check(b, whole.builder.failed))
+    outputs = mx_program_replay(b, &whole, plan->inputs, outputs);
+  mx_program_free(&whole);
+  return b->failed ? (mx_arrays){0} : outputs;
+}
+
+// Lists `values` in `results`, with a copy for each that cannot be an array of its own as it is.
+static void make_results(mx_plan *plan, mx_arrays values, mx_arrays results) {
+  mx_builder *b = &plan->program.builder;
+  int count = plan->program.values.count;
+  int *owners = mx_builder_alloc(b, count, sizeof *owners);
+  bool *taken = mx_builder_alloc(b, count, sizeof *taken);
+  if (b->failed)
+    return;
+  mx_memory_find_owners(&plan->program, owners);
+  for (int i = 0; i < plan->outside.count; i++)
+    if (plan->outside.items[i])
+      taken[owners[plan->outside.items[i]->slot]] = true;
+  for (int i = 0; i < values.count; i++) {
+    mx_array *value = values.items[i];
+    if (!value)
+      continue;
+    int owner = owners[value->slot];
+    bool whole = mx_array_size(plan->program.values.items[owner]) == mx_array_size(value);
+    results.items[i] = whole && !taken[owner] ? value : mx_op__copy(b, value);
+    taken[owner] |= whole;
+  }
+}
+
+static void differentiate(mx_plan *plan, mx_arrays outputs) {
+  mx_builder *b = &plan->program.builder;
+  for (int i = 0; i < outputs.count; i++)
+    if (mx_array_recorded(outputs.items[i])) {
+      plan->head_gradients.items[i] = mx_program_input(&plan->program, outputs.items[i]);
+      plan->has_backward = true;
+    }
+  if (!plan->has_backward)
+    return;
+  mx_backward pass = {outputs, plan->head_gradients};
+  make_results(plan, mx_tape_gradients(b, &pass, plan->inputs), plan->gradients);
+}
+
+static int lay_out(mx_plan *plan) {
+  mx_program *program = &plan->program;
+  for (int i = 0; i < plan->outside.count; i++)
+    if (plan->outside.items[i])
+      plan->outside.items[i] = program->values.items[plan->outside.items[i]->slot];
+  for (int i = 0; i < program->steps.count; i++) {
+    const mx_call *call = &program->steps.items[i].call;
+    plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);
+  }
+  MX_TRY(mx_builder_close(&program->builder));
+  MX_TRY(mx_program_prune(program, plan->outside));
+  if (!(plan->places = MX_NEW(mx_place, program->values.count)))
+    return -1;
+  return mx_memory_plan(program, plan->outside, plan->places, &plan->arena_bytes);
+}
+
+static int compile(mx_plan *plan, const mx_graph *graph, mx_arrays inputs, const bool *needs) {
+  mx_builder *b = &plan->program.builder;
+  int output_count = graph->symbol->heads.count;
+  plan->needs = MX_NEW(bool, inputs.count);
+  plan->outside.items = MX_NEW(mx_array *, 2 * ((size_t)inputs.count + output_count));
+  if (!plan->needs || !plan->outside.items)
+    return -1;
+  plan->inputs = carve(plan, inputs.count);
+  plan->outputs = carve(plan, output_count);
+  plan->head_gradients = carve(plan, output_count);
+  plan->gradients = carve(plan, inputs.count);
+  for (int i = 0; i < inputs.count && !b->failed; i++) {
+    plan->inputs.items[i] = mx_program_input(&plan->program, inputs.items[i]);
+    if ((plan->needs[i] = needs && needs[i]) && !b->failed)
+      mx_builder_check(b, mx_tape_mark_variable(plan->inputs.items[i], NULL, MX_GRAD_WRITE));
+  }
+  MX_TRY(b->failed);
+
+  b->record = mx_tape_record;
+  mx_arrays outputs = trace(plan, graph);
+  b->record = NULL;
+  if (plan->dynamic)
+    return 0;
+  make_results(plan, outputs, plan->outputs);
+  plan->forward_steps = plan->program.steps.count;
+  differentiate(plan, outputs);
+  return b->failed ? -1 : lay_out(plan);
+}
+
+mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_arrays inputs,
+                        const bool *needs) {
+  mx_plan *plan = mx_object_new(sizeof *plan, destroy_plan);
+  if (!plan)
+    return NULL;
+  mx_program_start(&plan->program, modes);
+  if (inputs.count)
+    plan->program.builder.device = inputs.items[0]->device;
+  plan->training = modes->training;
+  plan->np_shape = modes->np_shape;
+  plan->fast = mx_kernel_fast_enabled();
+  if (compile(plan, graph, inputs, needs) == 0)
+    return plan;
+  mx_release(plan);
+  return NULL;
+}
+
+bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inputs,
+                    const bool *needs) {
+  bool same = plan->training == modes->training && plan->np_shape == modes->np_shape &&
+              plan->fast == mx_kernel_fast_enabled() && plan->inputs.count == inputs.count;
+  for (int i = 0; same && i < inputs.count; i++) {
+    const mx_array *planned = plan->inputs.items[i], *given = inputs.items[i];
+    same = mx_shape_equal(&planned->shape, &given->shape) && planned->dtype == given->dtype &&
+           memcmp(&planned->device, &given->device, sizeof given->device) == 0 &&
+           plan->needs[i] == (needs && needs[i]);
+  }
+  return same;
+}

@@ -1,0 +1,59 @@
+// A plan is a graph compiled for inputs of given shapes and dtypes: its kernels are chosen, its
+// backward pass is derived, and its memory is laid out. It never changes, so threads can share it.
+// One run of it lives in a frame.
+#pragma once
+
+#include "graph/graph.h"
+#include "graph/memory.h"
+
+typedef struct {
+  mx_object object;
+  mx_program program;
+  int forward_steps; // the rest are the backward pass
+  bool training, np_shape, fast;
+  bool *needs; // for each input, whether its gradient is wanted
+  // If a shape depends on the data there is no program, and the graph has to be applied eagerly.
+  bool dynamic;
+
+  // The values that live outside the arena. A head gradient is NULL where nothing flows back from
+  // the output, and a gradient is NULL where it is zero or not wanted.
+  mx_arrays inputs, outputs, head_gradients, gradients;
+  mx_arrays outside; // those four lists, end to end
+  bool has_backward;
+
+  mx_place *places;
+  size_t arena_bytes;
+  int most_operands;
+} mx_plan;
+
+// Only the shapes, dtypes and devices of `inputs` matter. `modes` gives the training and shape
+// modes, and the device of a graph without inputs. `needs` may be NULL.
+mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_arrays inputs,
+                        const bool *needs);
+
+// Whether mx_plan_create would make the same plan of the same graph.
+bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inputs,
+                    const bool *needs);
+
+typedef struct {
+  mx_object object;
+  mx_plan *plan;
+  mx_storage *arena;
+  mx_random_key first_key;
+  mx_fault *fault;
+  mx_array **outside; // handles without history, in the order of `plan->outside`
+  mx_array *operands; // room to describe one step's arrays to its kernel
+  mx_array **operand_list;
+} mx_frame;
+
+mx_frame *mx_frame_new(mx_plan *plan);
+
+// Each result is written into the array that the caller gives, which must fit and must not overlap
+// what the pass reads, or in place of a NULL into a new one that the caller then owns. A kernel's
+// failure is left on the results.
+int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs);
+
+// Needs a head gradient wherever the plan has one, and fills a gradient wherever the plan has one.
+// Unless `again`, the pass uses up what the forward pass saved.
+int mx_frame_backward(mx_frame *frame, mx_array *const *head_gradients, mx_array **gradients,
+                      bool again);

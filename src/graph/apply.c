@@ -1,0 +1,96 @@
+// mx_graph_apply: runs a graph on a builder.
+#include "graph/infer.h"
+#include "op/params.h"
+
+typedef struct {
+  mx_builder *b;
+  const mx_graph *graph;
+  mx_array **values; // retained while they have uses left
+  int *uses;
+  mx_shape *shapes; // inferred, if a node leaves part of its shape open
+} application;
+
+static void count_uses(const application *job) {
+  const mx_graph *graph = job->graph;
+  for (int i = 0; i < graph->nodes.count; i++) {
+    const mx_node *node = graph->nodes.items[i].node;
+    for (int k = 0; k < node->input_count; k++)
+      if (node->inputs[k].node)
+        job->uses[mx_graph_value(graph, node->inputs[k])]++;
+  }
+  for (int i = 0; i < graph->symbol->heads.count; i++)
+    job->uses[mx_graph_value(graph, graph->symbol->heads.items[i])]++;
+}
+
+static void infer_open_shapes(application *job, mx_arrays inputs) {
+  const mx_graph *graph = job->graph;
+  bool any = false;
+  for (int i = 0; i < graph->nodes.count; i++)
+    any |= mx_infer_open_param(graph->nodes.items[i].node, job->b->np_shape) != NULL;
+  if (!any || !(job->shapes = mx_builder_alloc(job->b, graph->value_count, sizeof(mx_shape))))
+    return;
+  for (int i = 0; i < graph->value_count; i++)
+    job->shapes[i] = MX_SHAPE_UNKNOWN;
+  for (int i = 0; i < inputs.count; i++)
+    job->shapes[mx_graph_variable(graph, i)->first_value] = inputs.items[i]->shape;
+  mx_builder_check(job->b, mx_infer_shapes(graph, job->shapes, job->b->np_shape));
+}
+
+static mx_array *use(const application *job, mx_entry entry) {
+  if (!entry.node)
+    return NULL;
+  int value = mx_graph_value(job->graph, entry);
+  mx_array *array = mx_builder_hold(job->b, mx_retain(job->values[value]));
+  if (--job->uses[value] == 0) {
+    mx_release(job->values[value]);
+    job->values[value] = NULL;
+  }
+  return array;
+}
+
+static void apply_node(const application *job, const mx_graph_node *at) {
+  mx_builder *b = job->b;
+  const mx_node *node = at->node;
+  const mx_param *open = mx_infer_open_param(node, b->np_shape);
+  void *closed = NULL;
+  if (open && mx_shape_known(&job->shapes[at->first_value]) &&
+      mx_builder_check(b, !(closed = mx_params_copy(node->op, node->params))))
+    MX_PARAM_AT(mx_shape, closed, open) = job->shapes[at->first_value];
+
+  int mark = b->held_count;
+  mx_arrays in = mx_builder_list(b, node->input_count, NULL);
+  for (int k = 0; k < in.count; k++)
+    in.items[k] = use(job, node->inputs[k]);
+  mx_arrays out = mx_apply_all(b, node->op, closed ? closed : node->params, in);
+  for (int k = 0; k < out.count && !b->failed; k++)
+    if (job->uses[at->first_value + k])
+      job->values[at->first_value + k] = mx_retain(out.items[k]);
+  mx_builder_rewind(b, mark, NULL, 0);
+  mx_params_free(node->op, closed);
+  if (b->failed)
+    mx_error_wrap("node %s", node->name);
+}
+
+mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs) {
+  application job = {b, graph, mx_builder_list(b, graph->value_count, NULL).items,
+                     mx_builder_alloc(b, graph->value_count, sizeof(int))};
+  mx_arrays heads = mx_builder_list(b, graph->symbol->heads.count, NULL);
+  if (inputs.count != graph->variables.count)
+    mx_builder_fail(b, "the graph takes %d inputs, not %d", graph->variables.count, inputs.count);
+  if (b->failed)
+    return (mx_arrays){0};
+  count_uses(&job);
+  infer_open_shapes(&job, inputs);
+  for (int i = 0; i < inputs.count; i++)
+    job.values[mx_graph_variable(graph, i)->first_value] = mx_retain(inputs.items[i]);
+  if (inputs.count)
+    b->device = inputs.items[0]->device;
+  for (int i = 0; i < graph->nodes.count && !b->failed; i++)
+    if (graph->nodes.items[i].node->op)
+      apply_node(&job, &graph->nodes.items[i]);
+  for (int i = 0; i < heads.count && !b->failed; i++)
+    heads.items[i] = use(&job, graph->symbol->heads.items[i]);
+  for (int i = 0; i < graph->value_count; i++)
+    mx_release(job.values[i]);
+  return b->failed ? (mx_arrays){0} : heads;
+}

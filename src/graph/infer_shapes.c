@@ -1,0 +1,252 @@
+// The rules of operators see only known shapes. Where a size is unknown, a rule runs on trial sizes
+// in its place, and the sizes on which the trials agree are the ones that it determines.
+#include <string.h>
+
+#include "graph/infer.h"
+#include "op/arg.h"
+#include "op/params.h"
+#include "op/rules.h"
+
+// The first two have many divisors, and must work. The last exposes rules that clamp a size.
+static const int64_t trial_sizes[] = {840, 1680, 1};
+enum { NEEDED_TRIALS = 2 };
+
+mx_shape mx_shape_from_legacy(mx_shape shape) {
+  for (int axis = 0; axis < shape.ndim; axis++)
+    shape.dim[axis] = shape.dim[axis] ? shape.dim[axis] : -1;
+  return shape.ndim ? shape : MX_SHAPE_UNKNOWN;
+}
+
+mx_shape mx_shape_to_legacy(mx_shape shape) {
+  for (int axis = 0; axis < shape.ndim; axis++)
+    shape.dim[axis] = MX_MAX(shape.dim[axis], 0);
+  shape.ndim = MX_MAX(shape.ndim, 0);
+  return shape;
+}
+
+static mx_shape from_user(mx_shape shape, bool np_shape) {
+  return np_shape ? shape : mx_shape_from_legacy(shape);
+}
+
+const mx_param *mx_infer_open_param(const mx_node *node, bool np_shape) {
+  for (int i = 0; node->op && !node->op->input_count && i < node->op->param_count; i++) {
+    const mx_param *param = &node->op->params[i];
+    if (param->type == MX_PARAM_SHAPE && strcmp(param->name, "shape") == 0) {
+      mx_shape shape = from_user(MX_PARAM_AT(mx_shape, node->params, param), np_shape);
+      return mx_shape_known(&shape) ? NULL : param;
+    }
+  }
+  return NULL;
+}
+
+typedef struct {
+  const mx_graph *graph;
+  mx_shape *shapes;
+  bool np_shape, changed;
+  bool *checked; // for each node: its inputs are known, and its rules have passed on them
+  const mx_graph_node *at;
+} inference;
+
+static mx_shape *operand(const inference *job, int index) {
+  int value = mx_infer_operand(job->graph, job->at, index);
+  return value < 0 ? NULL : &job->shapes[value];
+}
+
+static int learn(inference *job, int index, const mx_shape *shape) {
+  const mx_node *node = job->at->node;
+  mx_shape *known = operand(job, index);
+  if (!known)
+    return 0;
+  mx_shape before = *known;
+  if (!mx_shape_merge(known, shape))
+    return mx_fail("%s: %s has shape %s, but must have %s", node->op->name,
+                   mx_infer_port(node, index)->name, MX_SHAPE_TEXT(known), MX_SHAPE_TEXT(shape));
+  job->changed |= !mx_shape_equal(&before, known);
+  return mx_shape_known(known) ? mx_shape_check(known) : 0;
+}
+
+static bool uses(const mx_node *node, unsigned ports, int index) {
+  const mx_op *op = node->op;
+  return ports & (index < node->input_count
+                      ? MX_INPUT_BIT(mx_op_input_port(op, index))
+                      : MX_OUTPUT_BIT(mx_op_output_port(op, index - node->input_count)));
+}
+
+typedef enum { NO_RANK, SOME_SIZES, ALL_SIZES } knowledge;
+
+static knowledge knowledge_of(const inference *job, unsigned ports) {
+  const mx_node *node = job->at->node;
+  knowledge least = ALL_SIZES;
+  for (int i = 0; i < node->input_count + node->output_count; i++) {
+    const mx_shape *shape = uses(node, ports, i) ? operand(job, i) : NULL;
+    if (shape && !mx_shape_known(shape))
+      least = MX_MIN(least, shape->ndim < 0 ? NO_RANK : SOME_SIZES);
+  }
+  return least;
+}
+
+// A call on arrays that have `size` for each unknown size, and dtypes that the operator takes.
+static mx_call trial_call(const inference *job, mx_builder *b, int64_t size) {
+  const mx_node *node = job->at->node;
+  mx_dtype common = mx_dtype_in(MX_FLOAT32, node->op->dtypes) ? MX_FLOAT32 : MX_INT64;
+  mx_arrays arrays = mx_builder_list(b, node->input_count + node->output_count, NULL);
+  for (int i = 0; i < arrays.count; i++) {
+    if (!operand(job, i))
+      continue;
+    mx_shape shape = *operand(job, i);
+    shape.ndim = MX_MAX(shape.ndim, 0);
+    for (int axis = 0; axis < shape.ndim; axis++)
+      shape.dim[axis] = shape.dim[axis] < 0 ? size : shape.dim[axis];
+    mx_dtype dtype = mx_rules_dtype(b, mx_infer_port(node, i), node->params, common);
+    if (mx_builder_check(b, mx_shape_check(&shape)))
+      arrays.items[i] = mx_builder_hold(b, mx_array_describe(&shape, dtype, MX_HOST));
+  }
+  if (b->failed)
+    return (mx_call){0};
+  return (mx_call){node->op,          node->params,
+                   arrays.items,      arrays.items + node->input_count,
+                   node->input_count, node->output_count};
+}
+
+static void keep_agreement(mx_shape *kept, const mx_shape *other) {
+  if (kept->ndim != other->ndim)
+    *kept = MX_SHAPE_UNKNOWN;
+  for (int axis = 0; axis < kept->ndim; axis++)
+    kept->dim[axis] = kept->dim[axis] == other->dim[axis] ? kept->dim[axis] : -1;
+}
+
+// Gives the `count` shapes that a deduction, or else the operator itself, has in one trial.
+static int run_trial(const inference *job, const mx_deduction *rule, int trial, mx_shape *found,
+                     int count) {
+  mx_builder b = {.np_shape = job->np_shape};
+  mx_call call = trial_call(job, &b, trial_sizes[trial]);
+  mx_arrays out = {0};
+  if (!rule && !b.failed)
+    out = mx_apply_all(&b, call.op, call.params, (mx_arrays){(mx_array **)call.in, call.in_count});
+  for (int i = 0; i < count && !b.failed; i++) {
+    mx_shape shape = rule ? rule->shape(&b, &call, i) : out.items[i]->shape;
+    if (trial == 0)
+      found[i] = shape;
+    else if (!b.failed && (trial < NEEDED_TRIALS || shape.ndim == found[i].ndim))
+      keep_agreement(&found[i], &shape);
+  }
+  for (int i = 0; i < count && b.met_dynamic; i++)
+    found[i] = MX_SHAPE_UNKNOWN;
+  return mx_builder_close(&b) && !b.met_dynamic ? -1 : 0;
+}
+
+// Learns the shapes of `count` operands from `first` on. A failure on trial sizes proves nothing.
+static int apply_rule(inference *job, const mx_deduction *rule, knowledge known, int first,
+                      int count) {
+  if (known == NO_RANK)
+    return 0;
+  mx_shape *found = MX_NEW(mx_shape, count);
+  if (!found)
+    return -1;
+  bool worked = true;
+  for (int trial = 0; worked && trial < (known == ALL_SIZES ? 1 : MX_COUNT(trial_sizes)); trial++)
+    worked = run_trial(job, rule, trial, found, count) == 0 || trial >= NEEDED_TRIALS;
+  int status = worked || known != ALL_SIZES ? 0 : -1;
+  if (status && rule)
+    mx_error_wrap("%s", job->at->node->op->name);
+  for (int i = 0; worked && !status && i < count; i++)
+    status = learn(job, first + i, &found[i]);
+  free(found);
+  return status;
+}
+
+static int unify(inference *job) {
+  const mx_node *node = job->at->node;
+  for (int i = 0; i < node->input_count + node->output_count; i++)
+    if (operand(job, i))
+      MX_TRY(learn(job, node->input_count, operand(job, i)));
+  for (int i = 0; i < node->input_count + node->output_count; i++)
+    MX_TRY(learn(job, i, operand(job, node->input_count)));
+  return 0;
+}
+
+// A known size other than 1 settles an axis, whatever the unknown ones are.
+static int broadcast_partly(inference *job) {
+  const mx_node *node = job->at->node;
+  mx_shape shape = {0};
+  for (int i = 0; i < node->input_count; i++)
+    shape.ndim = MX_MAX(shape.ndim, operand(job, i) ? operand(job, i)->ndim : 0);
+  for (int back = 1; back <= shape.ndim; back++) {
+    int64_t *size = &shape.dim[shape.ndim - back];
+    *size = 1;
+    for (int i = 0; i < node->input_count; i++) {
+      const mx_shape *input = operand(job, i);
+      int64_t own = input && back <= input->ndim ? input->dim[input->ndim - back] : 1;
+      if (own != 1 && (*size == 1 || *size < 0))
+        *size = own;
+    }
+  }
+  return learn(job, node->input_count, &shape);
+}
+
+static int visit(void *context, const mx_graph_node *at) {
+  inference *job = context;
+  const mx_node *node = at->node;
+  const mx_op *op = node->op;
+  bool *checked = &job->checked[at - job->graph->nodes.items];
+  if (*checked)
+    return 0;
+  job->at = at;
+  const mx_param *open = mx_infer_open_param(node, job->np_shape);
+  if (open) {
+    mx_shape shape = from_user(MX_PARAM_AT(mx_shape, node->params, open), job->np_shape);
+    return learn(job, 0, &shape);
+  }
+  if (op->same_shape)
+    MX_TRY(unify(job));
+  for (const mx_deduction *rule = op->deductions; rule < op->deductions + op->deduction_count;
+       rule++) {
+    int count = rule->port == op->input_count - 1 ? node->input_count - rule->port : 1;
+    if (operand(job, rule->port))
+      MX_TRY(apply_rule(job, rule, knowledge_of(job, rule->uses), rule->port, count));
+  }
+  knowledge known = knowledge_of(job, MX_OUTPUT_BIT(0) - 1);
+  *checked = known == ALL_SIZES;
+  if (op->broadcasts && known == SOME_SIZES)
+    return broadcast_partly(job);
+  return apply_rule(job, NULL, known, node->input_count, node->output_count);
+}
+
+static int read_attribute(const mx_node *variable, mx_shape *shape, bool np_shape) {
+  const char *text = mx_attributes_get(&variable->attributes, "__shape__");
+  mx_arg arg;
+  if (!text || shape->ndim >= 0)
+    return 0;
+  bool valid = mx_arg_parse(text, &arg) == 0;
+  mx_args sizes = arg.kind == MX_ARG_LIST ? (mx_args){arg.items, arg.count} : (mx_args){&arg, 1};
+  mx_shape stated = {.ndim = arg.kind == MX_ARG_NONE ? -1 : sizes.count};
+  valid &= stated.ndim <= MX_MAX_DIMS;
+  for (int axis = 0; valid && axis < stated.ndim; axis++) {
+    valid = sizes.items[axis].kind == MX_ARG_INT && sizes.items[axis].whole >= -1;
+    stated.dim[axis] = sizes.items[axis].whole;
+  }
+  mx_arg_free(&arg);
+  if (!valid)
+    return mx_fail("variable %s: '%s' is not a shape", variable->name, text);
+  *shape = from_user(stated, np_shape);
+  return 0;
+}
+
+int mx_infer_shapes(const mx_graph *graph, mx_shape *shapes, bool np_shape) {
+  for (int i = 0; i < graph->variables.count; i++) {
+    const mx_graph_node *at = mx_graph_variable(graph, i);
+    MX_TRY(read_attribute(at->node, &shapes[at->first_value], np_shape));
+  }
+  inference job = {graph, shapes, np_shape, .checked = MX_NEW(bool, graph->nodes.count)};
+  int status = job.checked ? mx_infer_sweep(graph, visit, &job, &job.changed) : -1;
+  // A node that is given no shape, and gets none from its users, may have a default.
+  for (int i = 0; !status && i < graph->nodes.count; i++) {
+    job.at = &graph->nodes.items[i];
+    if (mx_infer_open_param(job.at->node, np_shape) && shapes[job.at->first_value].ndim < 0)
+      status = apply_rule(&job, NULL, SOME_SIZES, 0, job.at->node->output_count);
+  }
+  if (!status && job.changed)
+    status = mx_infer_sweep(graph, visit, &job, &job.changed);
+  free(job.checked);
+  return status;
+}

@@ -1,0 +1,94 @@
+#include "graph/program.h"
+
+#include "op/params.h"
+
+static int add_value(mx_program *program, mx_array *array) {
+  mx_array *value = mx_array_describe(&array->shape, array->dtype, array->device);
+  if (!value || MX_PUSH(&program->values, value)) {
+    mx_release(value);
+    return -1;
+  }
+  array->slot = value->slot = program->values.count - 1;
+  return 0;
+}
+
+static int fill_step(mx_program *program, mx_step *step, const mx_call *call) {
+  mx_array **arrays = MX_NEW(mx_array *, call->in_count + call->out_count);
+  if (!(step->call.in = arrays) || !(step->call.params = mx_params_copy(call->op, call->params)))
+    return -1;
+  step->call.out = arrays + call->in_count;
+  for (int i = 0; i < call->in_count; i++) {
+    if (call->in[i] && call->in[i]->slot < 0)
+      return mx_fail("the elements of input %d were not kept", i);
+    arrays[i] = call->in[i] ? program->values.items[call->in[i]->slot] : NULL;
+  }
+  for (int i = 0; i < call->out_count; i++) {
+    MX_TRY(add_value(program, call->out[i]));
+    step->call.out[i] = program->values.items[call->out[i]->slot];
+  }
+  return 0;
+}
+
+static int add_step(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
+  mx_program *program = (mx_program *)b;
+  if (call->op->dynamic) {
+    b->met_dynamic = true;
+    return mx_fail("the shape of its output depends on the data");
+  }
+  mx_step step = {{call->op, .in_count = call->in_count, .out_count = call->out_count},
+                  kernel,
+                  .is_view = call->op->view};
+  MX_TRY(MX_PUSH(&program->steps, step));
+  mx_step *added = &program->steps.items[program->steps.count - 1];
+  added->call.state = mx_retain(call->state);
+  if (call->op->random)
+    added->call.key.call = program->random_count++;
+  return fill_step(program, added, call);
+}
+
+void mx_program_start(mx_program *program, const mx_builder *like) {
+  *program = (mx_program){.builder = {.emit = add_step,
+                                      .training = like->training,
+                                      .np_shape = like->np_shape,
+                                      .device = like->device}};
+}
+
+void mx_program_free(mx_program *program) {
+  mx_builder_close(&program->builder);
+  for (int i = 0; i < program->steps.count; i++) {
+    const mx_call *call = &program->steps.items[i].call;
+    mx_params_free(call->op, (void *)call->params);
+    mx_release(call->state);
+    free((void *)call->in);
+  }
+  free(program->steps.items);
+  mx_arrays_free(program->values.items, program->values.count);
+  *program = (mx_program){0};
+}
+
+mx_array *mx_program_input(mx_program *program, const mx_array *like) {
+  mx_builder *b = &program->builder;
+  mx_array *input = mx_builder_hold(b, mx_array_describe(&like->shape, like->dtype, like->device));
+  return input && mx_builder_check(b, add_value(program, input)) ? input : &mx_placeholder;
+}
+
+int mx_program_prune(mx_program *program, mx_arrays results) {
+  bool *used = MX_NEW(bool, program->values.count);
+  if (!used)
+    return -1;
+  for (int i = 0; i < results.count; i++)
+    if (results.items[i])
+      used[results.items[i]->slot] = true;
+  for (int index = program->steps.count - 1; index >= 0; index--) {
+    mx_step *step = &program->steps.items[index];
+    const mx_call *call = &step->call;
+    step->is_dead = !call->op->mutates;
+    for (int i = 0; i < call->out_count; i++)
+      step->is_dead &= !used[call->out[i]->slot];
+    for (int i = 0; i < call->in_count && !step->is_dead; i++)
+      if (call->in[i])
+        used[call->in[i]->slot] = true;
+  }
+  free(used);
+  return 0;
+}

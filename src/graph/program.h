@@ -1,0 +1,36 @@
+// A program is a straight line of calls on numbered values of known shapes. It is made by calling
+// operators on its builder, and a pass rewrites it by calling its steps on another.
+#pragma once
+
+#include "op/builder.h"
+
+typedef struct {
+  mx_call call; // owns its parameters and state; its arrays are the program's values
+  const mx_kernel *kernel;
+  bool is_view, is_dead;
+} mx_step;
+
+typedef struct {
+  mx_builder
+      builder; // the arrays that it returns have no storage, and their `slot` is their number
+  MX_LIST(mx_step) steps;
+  MX_LIST(mx_array *) values;
+  int random_count; // a random step's `call.key.call` is its place among them
+} mx_program;
+
+// The builder takes its modes from `like`, and does not record.
+void mx_program_start(mx_program *program, const mx_builder *like);
+void mx_program_free(mx_program *program);
+
+// A new value that no step makes, with the shape, dtype and device of `like`.
+mx_array *mx_program_input(mx_program *program, const mx_array *like);
+
+// Marks the steps that neither lead to one of `results` nor update an input. `results` may hold
+// NULLs.
+int mx_program_prune(mx_program *program, mx_arrays results);
+
+// Calls the steps of `program`, which kept its operators whole, on `b`. Its first values stand
+// for `inputs`. Gives what stands for `results`. With fast kernels on, convolutions and what lies
+// between them run channels-last.
+mx_arrays mx_program_replay(mx_builder *b, const mx_program *program, mx_arrays inputs,
+                            mx_arrays results);
