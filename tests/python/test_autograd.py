@@ -175,6 +175,19 @@ def test_out_carries_the_history_into_a_plain_array():
     assert_holds(x.grad, [5])
 
 
+def test_trainer_refuses_a_stale_gradient():
+    weight = mx.gluon.Parameter("weight", shape=(1,), init="ones")
+    weight.initialize()
+    trainer = mx.gluon.Trainer([weight], "sgd", {"learning_rate": 0.25})
+    with autograd.record():
+        y = weight.data() * 2
+    y.backward()
+    trainer.step(1)
+    with pytest.raises(UserWarning, match="weight"):
+        trainer.step(1)
+    assert_holds(weight.data(), [0.5])
+
+
 def test_grad_returns_new_arrays_and_leaves_the_variables():
     x, z = variable([2]), variable([5])
     with autograd.record():
