@@ -1,0 +1,22 @@
+// Sources of batches.
+#pragma once
+
+#include "mxnet/c_train_api.h"
+#include "train/arrays.h"
+#include "train/settings.h"
+
+typedef struct mx_iterator mx_iterator;
+void mx_iterator_destroy(void *self);
+
+// Takes over `context` only if it succeeds.
+mx_iterator *mx_iterator_create(const MXTrainIterCallbacks *callbacks, void *context);
+mx_iterator *mx_iterator_of_arrays(const mx_named_arrays *arrays, mx_settings settings);
+
+int mx_iterator_reset(mx_iterator *iterator);
+
+// Lends a batch until the iterator's next use. It is empty at the end of a pass.
+int mx_iterator_next(mx_iterator *iterator, mx_named_arrays *batch, int64_t *pad);
+
+// The public form of a list and the library's, as views of each other. The first refuses NULLs.
+int mx_named_arrays_borrow(mx_named_arrays *list, const MXTrainArrays *given);
+MXTrainArrays mx_named_arrays_lend(const mx_named_arrays *list);

@@ -1,0 +1,34 @@
+// A model: a symbol, its parameters, and an executor on each device for a share of each batch.
+// c_train_api.h gives the contracts.
+#pragma once
+
+#include "graph/graph.h"
+#include "train/initializer.h"
+#include "train/metric.h"
+#include "train/optimizer.h"
+
+typedef struct mx_model mx_model;
+void mx_model_destroy(void *self);
+
+mx_model *mx_model_create(mx_symbol *symbol, mx_settings settings);
+mx_model *mx_model_load(const char *prefix, int epoch, mx_settings settings);
+int mx_model_save(mx_model *model, const char *prefix, int epoch);
+
+// Only the shapes and dtypes of `inputs` matter. A failure leaves the model as it was.
+int mx_model_bind(mx_model *model, const mx_named_arrays *inputs, bool for_training);
+
+int mx_model_init_params(mx_model *model, const mx_initializer *initializer, bool force);
+int mx_model_set_params(mx_model *model, const mx_named_arrays *params, bool allow_extra);
+
+// Gives each device the mean of all devices' auxiliary states.
+int mx_model_average_states(mx_model *model);
+
+// Each fills a list of copies that the caller owns. The outputs lack the last `pad` samples.
+int mx_model_get_params(mx_model *model, mx_named_arrays *params);
+int mx_model_get_gradients(mx_model *model, mx_named_arrays *gradients);
+int mx_model_get_outputs(mx_model *model, int64_t pad, mx_named_arrays *outputs);
+
+int mx_model_forward(mx_model *model, const mx_named_arrays *batch, bool training);
+int mx_model_backward(mx_model *model, mx_arrays head_gradients);
+int mx_model_update(mx_model *model, mx_optimizer *optimizer);
+int mx_model_update_metric(mx_model *model, mx_metric *metric, int64_t pad);

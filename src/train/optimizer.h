@@ -1,0 +1,28 @@
+// An optimizer: an update rule, its learning rate, and the state of each weight that it has met.
+#pragma once
+
+#include "train/schedule.h"
+
+typedef struct mx_optimizer mx_optimizer;
+void mx_optimizer_destroy(void *self);
+
+// `schedule` may be NULL.
+mx_optimizer *mx_optimizer_create(const char *name, mx_settings settings, mx_schedule *schedule);
+
+// What the owner of a weight knows about it.
+typedef struct {
+  double lr_mult, wd_mult;
+  double rescale_grad; // used unless the optimizer was given one
+} mx_scales;
+#define MX_UNSCALED ((mx_scales){1, 1, 1})
+
+// One step, in place, for the weight that goes by `index`.
+int mx_optimizer_update(mx_optimizer *optimizer, int index, mx_array *gradient, mx_array *weight,
+                        mx_scales scales);
+
+// These multiply the scales of each later update.
+int mx_optimizer_set_multipliers(mx_optimizer *optimizer, int index, double lr_mult,
+                                 double wd_mult);
+
+double mx_optimizer_rate(const mx_optimizer *optimizer);
+int mx_optimizer_set_rate(mx_optimizer *optimizer, double rate);
