@@ -10,6 +10,7 @@
 typedef int mx_status;
 
 typedef struct mx_array mx_array;
+typedef struct mx_kvstore mx_kvstore;
 typedef struct mx_symbol mx_symbol;
 typedef struct mx_cached_op mx_cached_op;
 
@@ -70,6 +71,15 @@ typedef struct {
   mx_arg *items;
   int count;
 } mx_args;
+
+// Updates the array `stored` under a KVStore's `key` in place, from the sum that was `pushed`.
+// `call` borrows its arguments, and fails after mx_api_set_error(). The library calls `release`
+// once, unless it is NULL.
+typedef struct {
+  mx_status (*call)(void *context, const mx_arg *key, mx_array *pushed, mx_array *stored);
+  void (*release)(void *context);
+  void *context;
+} mx_updater;
 
 // A function of the binding's language from arrays to arrays. `call` fills all of `results` with
 // owned arrays or NULL, or fails after mx_api_set_error(). The library calls `release` once.

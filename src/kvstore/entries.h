@@ -1,0 +1,36 @@
+// The arrays of a KVStore, by key. An entry stays until the table is freed. Any thread may call.
+#pragma once
+
+#include "array/array.h"
+
+typedef struct {
+  mx_arg key;
+  mx_shape shape;
+  mx_device device;
+  mx_array *value; // reach it through mx_entry_value and mx_entry_replace
+} mx_entry;
+
+typedef struct {
+  void *root;
+} mx_entries; // all zeros is an empty table
+
+// Adds a copy of each value, or, on failure, none. The copies are on `device`, unless it is unset.
+int mx_entries_add(mx_entries *entries, mx_args keys, mx_arrays values, mx_device device);
+
+// The entry of a key, which must have the shape of `array`; NULL, with an error, otherwise.
+mx_entry *mx_entries_find(mx_entries *entries, const mx_arg *key, const mx_array *array);
+
+void mx_entries_free(mx_entries *entries);
+
+// The stored array, retained.
+mx_array *mx_entry_value(mx_entry *entry);
+void mx_entry_replace(mx_entry *entry, mx_array *value);
+
+// Orders valid keys, as strcmp does.
+int mx_key_compare(const mx_arg *a, const mx_arg *b);
+
+// Puts "key 3: " before the error message, and returns -1.
+int mx_fail_at_key(const mx_arg *key);
+
+// A copy with no history.
+mx_array *mx_array_copy_on(const mx_array *array, mx_device device);
