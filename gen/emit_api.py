@@ -28,6 +28,8 @@ TYPES = {
     "arrays_or_null": ("mx_arrays_or_null ", "", "Any", ""),
     "results": ("", "mx_results *", "", "Any"),
     "args": ("mx_args ", "", "Sequence[Any]", ""),
+    "kvstore": ("mx_kvstore *", "mx_kvstore **", "object", "object"),
+    "updater": ("mx_updater ", "", "Callable[..., Any]", ""),
     "symbol": ("mx_symbol *", "mx_symbol **", "object", "object"),
     "symbols": ("mx_symbols ", "", "Sequence[object]", ""),
     "cached_op": ("mx_cached_op *", "mx_cached_op **", "object", "object"),

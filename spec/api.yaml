@@ -12,6 +12,7 @@ runtime:
   "seed_all(int64 seed)": Restarts the random stream of every device.
   "seed_device(int64 seed, int device_type, int device_id)": Restarts one device's random stream.
   "empty_cache()": Returns pooled memory to the system.
+  "file_save(string path, bytes data) blocking": Saves bytes as a file, atomically.
   "wait_all()": Waits for all work, and raises the earliest failure that has not been raised.
 
 arrays:
@@ -95,3 +96,20 @@ cached_op:
   ? "cached_op_invoke(cached_op self, arrays inputs, arrays out, int device_type, int device_id)
     -> results outputs blocking"
   : Runs it on an array for each variable. The device is for a graph that has none.
+
+kvstore:
+  "kvstore_new(string type) -> kvstore result": A store of the type "local" or "device".
+  "kvstore_type(kvstore self) -> string type": Its type, in lower case.
+  "kvstore_group(kvstore self) -> int rank, int size":
+    This process's place among those that share the store, and their number.
+  "kvstore_barrier(kvstore self) blocking": Waits for all the processes that share the store.
+  "kvstore_set_updater(kvstore self, updater updater)":
+    Sets the function that applies pushed sums to the stored arrays.
+  "kvstore_set_compression(kvstore self, strings settings)":
+    Sets how gradients are compressed. Settings are keys and values by turns.
+  "kvstore_init(kvstore self, args keys, arrays values) blocking":
+    Stores copies under new keys, which are all integers or all strings.
+  "kvstore_pushpull(kvstore self, args keys, arrays values, args out_keys, arrays out) blocking":
+    Pushes the sum of each key's values, then copies stored arrays out. Either half may be empty.
+  "kvstore_broadcast(kvstore self, args keys, arrays values, args out_keys, arrays out) blocking":
+    Stores copies under new keys, then copies stored arrays out.

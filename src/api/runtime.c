@@ -1,4 +1,5 @@
 #include "array/pool.h"
+#include "base/file.h"
 #include "exec/eager.h"
 #include "mxnet/c_binding_api.h"
 #include "op/kernel.h"
@@ -84,6 +85,16 @@ mx_status mx_api_seed_device(int64_t seed, int device_type, int device_id) {
 mx_status mx_api_empty_cache(void) {
   mx_pool_empty();
   return 0;
+}
+
+static int write_bytes(FILE *stream, const void *context) {
+  const mx_bytes *bytes = context;
+  fwrite(bytes->data, 1, bytes->size, stream);
+  return 0;
+}
+
+mx_status mx_api_file_save(const char *path, mx_bytes data) {
+  return mx_file_save(path, write_bytes, &data);
 }
 
 mx_status mx_api_wait_all(void) {

@@ -44,6 +44,7 @@ int ints_from_python(PyObject *object, py_list *list, mx_ints *ints);
 int shapes_from_python(PyObject *object, py_list *list, mx_shapes *shapes);
 int args_from_python(PyObject *object, py_list *list, mx_args *args);
 int string_from_python(PyObject *object, const char **text);
+mx_updater updater_from_python(PyObject *function);
 mx_callback callback_from_python(PyObject *function);
 
 PyObject *arrays_to_python(mx_arrays arrays);

@@ -317,6 +317,24 @@ static void release_callback(void *context) {
   PyGILState_Release(state);
 }
 
+static mx_status run_updater(void *context, const mx_arg *key, mx_array *pushed, mx_array *stored) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  PyObject *returned = PyObject_CallFunction(
+      context, "NNN",
+      key->kind == MX_ARG_INT ? PyLong_FromLongLong(key->whole) : PyUnicode_FromString(key->text),
+      array_to_python(mx_api_retain(pushed)), array_to_python(mx_api_retain(stored)));
+  mx_status status = returned ? 0 : -1;
+  Py_XDECREF(returned);
+  PyGILState_Release(state);
+  if (status)
+    mx_api_set_error("a Python function raised an exception");
+  return status;
+}
+
+mx_updater updater_from_python(PyObject *function) {
+  return (mx_updater){run_updater, release_callback, Py_NewRef(function)};
+}
+
 mx_callback callback_from_python(PyObject *function) {
   return (mx_callback){run_callback, release_callback, Py_NewRef(function)};
 }

@@ -43,8 +43,9 @@
 %typemap(in) const char * "if (string_from_python($input, (const char **)&$1)) SWIG_fail;"
 %typemap(freearg) const char * ""
 %typemap(in) mx_array * "if (array_from_python($input, &$1)) SWIG_fail;"
-%typemap(in) mx_symbol *, mx_cached_op *
+%typemap(in) mx_symbol *, mx_kvstore *, mx_cached_op *
   "if (!($1 = PyCapsule_GetPointer($input, \"$*1_ltype\"))) SWIG_fail;"
+%typemap(in) mx_updater "$1 = updater_from_python($input);"
 %typemap(in) mx_callback "$1 = callback_from_python($input);"
 
 %define LIST_ARGUMENT(Type, conversion)
@@ -87,5 +88,6 @@ RESULT(mx_bytes, bytes_to_python(*$1))
 RESULT(mx_array *, array_to_python(*$1))
 RESULT(mx_arrays, arrays_to_python(*$1))
 RESULT(mx_results, results_to_python(*$1))
+RESULT(mx_kvstore *, handle_to_python(*$1, "mx_kvstore"))
 RESULT(mx_symbol *, handle_to_python(*$1, "mx_symbol"))
 RESULT(mx_cached_op *, handle_to_python(*$1, "mx_cached_op"))

@@ -187,7 +187,7 @@ def test_a_symbol_block_trains_inside_another_block():
 def test_a_symbol_block_refuses_sparse_variables():
     data = mx.sym.var("data")
     with pytest.raises(AssertionError, match="table"):
-        gluon.SymbolBlock(data * mx.sym.var("table", stype="row_sparse"), data)
+        gluon.SymbolBlock(data * mx.sym.var("table", attr={"__storage_type__": "1"}), data)
 
 
 def test_save_load_and_pickle(tmp_path):

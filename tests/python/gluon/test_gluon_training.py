@@ -1,3 +1,4 @@
+import copy
 import hashlib
 
 import mxnet as mx
@@ -42,29 +43,90 @@ def test_a_hybridized_network_learns():
     assert_allclose(net.weight.data().asnumpy(), [[1, -2, 3]], atol=1e-3)
 
 
-def test_gradients_are_summed_over_contexts():
+@pytest.mark.parametrize("on_store", [None, False])
+@pytest.mark.parametrize("store", ["local", "device", "teststore"])
+def test_gradients_are_summed_over_contexts(store, on_store):
     param = weight(ctx=TWO_CPUS)
     param.lr_mult = 0.5
-    trainer = gluon.Trainer([param], "sgd", {"learning_rate": 1})
+    trainer = gluon.Trainer([param], "sgd", {"learning_rate": 1}, store, None, on_store)
     give_gradients(param, 3, 5)
     trainer.step(2)
     assert values(param) == [-2, -2]
+    assert trainer._kvstore.type == store
+    assert trainer._update_on_kvstore == (on_store is None and store != "teststore")
 
     give_gradients(param, 4)
+    with pytest.raises(UserWarning, match=r"cpu\(1\)"):
+        gluon.Trainer([param], "sgd").step(1)
     trainer.step(1, ignore_stale_grad=True)
     assert values(param) == [-4, -4]
 
-    give_gradients(param, 1, 1)
+
+def test_a_step_in_two_halves_needs_the_optimizer_outside_the_store(monkeypatch):
+    param = weight(ctx=TWO_CPUS)
+    give_gradients(param, 1, 2)
+    with pytest.raises(AssertionError, match="update_on_kvstore=False"):
+        gluon.Trainer([param], "sgd").allreduce_grads()
+    monkeypatch.setenv("MXNET_UPDATE_ON_KVSTORE", "0")
+    trainer = gluon.Trainer([param], "sgd", {"learning_rate": 1})
     trainer.allreduce_grads()
-    assert [grad.asscalar() for grad in param.list_grad()] == [2, 2]
+    assert [grad.asscalar() for grad in param.list_grad()] == [3, 3]
     trainer.update(1)
-    assert values(param) == [-5, -5]
+    assert values(param) == [-3, -3]
+
+
+def test_without_a_store_each_context_learns_alone():
+    param = weight(ctx=TWO_CPUS)
+    optimizer = mx.optimizer.SGD(learning_rate=1, rescale_grad=2)
+    trainer = gluon.Trainer([param], optimizer, kvstore=None)
+    give_gradients(param, 3, 5)
+    trainer.step(1)
+    give_gradients(param, 1)
+    trainer.step(1, ignore_stale_grad=True)
+    assert values(param) == [-8, -10]
+
+
+@pytest.mark.parametrize(
+    "restart",
+    [
+        lambda param: param.set_data(nd.zeros(1)),
+        lambda param: param.initialize(ctx=TWO_CPUS, force_reinit=True),
+    ],
+)
+def test_a_new_value_reaches_the_store_and_keeps_the_momentum(restart):
+    param = weight(ctx=TWO_CPUS)
+    trainer = gluon.Trainer([param], "sgd", {"learning_rate": 1, "momentum": 0.5})
+    give_gradients(param, 4, 4)
+    trainer.step(1)
+    restart(param)
+    give_gradients(param, 1, 1)
+    trainer.step(1)
+    assert values(param) == [-6, -6]
+    assert copy.deepcopy(param)._trainer is None
+
+
+@pytest.mark.parametrize("on_store", [True, False])
+def test_states_from_one_context_resume_on_two(on_store, tmp_path):
+    single, double = weight(), weight(ctx=TWO_CPUS)
+    first, second = (
+        gluon.Trainer([single], "adam"),
+        gluon.Trainer([double], "sgd", None, "device", None, on_store),
+    )
+    give_gradients(single, 5)
+    first.step(1)
+    first.save_states(tmp_path / "states")
+    second.load_states(tmp_path / "states")
+    double.set_data(single.data())
+    for trainer, param, gradients in ((first, single, [3]), (second, double, [1, 2])):
+        give_gradients(param, *gradients)
+        trainer.step(1)
+    assert values(double) == values(single) * 2
 
 
 def test_each_context_counts_its_own_steps():
     single, double = weight(), weight(ctx=TWO_CPUS)
     for param, gradients in ((single, [3]), (double, [1, 2])):
-        trainer = gluon.Trainer([param], "adam")
+        trainer = gluon.Trainer([param], "adam", update_on_kvstore=False)
         for _ in range(3):
             give_gradients(param, *gradients)
             trainer.step(1)
@@ -96,10 +158,11 @@ def test_training_resumes_from_saved_states(tmp_path):
     assert (second.learning_rate, values(param)) == (1, [-7])
 
 
-@pytest.mark.parametrize("option", [{"kvstore": "dist_sync"}, {"compression_params": {"a": 1}}])
-def test_distributed_options_are_refused(option):
-    with pytest.raises(NotImplementedError, match=next(iter(option))):
-        gluon.Trainer([weight()], "sgd", **option)
+def test_distributed_options_are_refused():
+    with pytest.raises(NotImplementedError, match="dist_sync"):
+        gluon.Trainer([weight()], "sgd", kvstore="dist_sync").step(1)
+    with pytest.raises(NotImplementedError, match="compression_params"):
+        gluon.Trainer([weight()], "sgd", compression_params={"type": "2bit"})
 
 
 def test_split_and_load():

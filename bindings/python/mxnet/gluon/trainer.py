@@ -1,16 +1,14 @@
 """Trainer: applies an optimizer to a set of parameters."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from .. import autograd
-from .. import ndarray as nd
 from .. import optimizer as opt
 from ..context import Context
+from ..kvstore.base import KVStoreBase, _store_for_training
+from ..kvstore.kvstore import KVStore
 from ..ndarray import NDArray
 from ._common import FilePath, require
-from ._files import replacing
 from .parameter import Parameter, ParameterDict
 
 
@@ -21,9 +19,12 @@ class Trainer:
         params: The parameters, usually `net.collect_params()`. All must be on the same contexts.
         optimizer: An Optimizer or its name.
         optimizer_params: The arguments for an optimizer that is given by name.
-        kvstore: 'device', 'local' or None. Distributed kinds are not supported.
+        kvstore: The store that sums the gradients, or its name. A name has no effect on a single
+            context. With None, each context learns from its own gradients.
         compression_params: Must be None: gradient compression is not supported.
-        update_on_kvstore: A hint on where to run the optimizer. Each context runs its own.
+        update_on_kvstore: Run the optimizer once, in the store, and not on each context. That is
+            the default if the store can, unless MXNET_UPDATE_ON_KVSTORE is 0. It rules out
+            `allreduce_grads` and `update`, and weights must then be changed with `set_data`.
     """
 
     def __init__(
@@ -31,24 +32,18 @@ class Trainer:
         params: ParameterDict | Mapping[str, Parameter] | Sequence[Parameter],
         optimizer: opt.Optimizer | str,
         optimizer_params: Mapping[str, Any] | None = None,
-        kvstore: str | None = "device",
+        kvstore: KVStoreBase | str | None = "device",
         compression_params: Mapping[str, Any] | None = None,
         update_on_kvstore: bool | None = None,
     ) -> None:
-        if kvstore not in (None, "local", "device"):
-            raise NotImplementedError(
-                f"kvstore={kvstore!r} is not supported: use 'device', 'local' or None"
-            )
         if compression_params:
             raise NotImplementedError("compression_params is not supported")
-        self._kvstore = None
-        self._update_on_kvstore = None
         self._params = _ordered(params)
         self._param2idx = {param.name: index for index, param in enumerate(self._params)}
+        self._index_of = {param: index for index, param in enumerate(self._params)}
         self._contexts = self._check_contexts()
 
         options = optimizer_params or {}
-        self._scale = float(options.get("rescale_grad", 1.0))
         param_dict = dict(enumerate(self._params))
         if isinstance(optimizer, opt.Optimizer):
             require(not options, "optimizer_params goes with an optimizer's name, not an instance")
@@ -57,6 +52,15 @@ class Trainer:
         else:
             self._optimizer = opt.create(optimizer, param_dict=param_dict, **options)
         self._updaters = [opt.get_updater(self._optimizer) for _ in self._contexts]
+        self._scale = self._optimizer.rescale_grad
+
+        self._kvstore_params: dict[str, Any] = {
+            "kvstore": kvstore,
+            "update_on_kvstore": update_on_kvstore,
+        }
+        self._reset_kvstore()
+        for param in self._params:
+            param._set_trainer(self)
 
     def _check_contexts(self) -> list[Context]:
         contexts = self._params[0].list_ctx() if self._params else [Context("cpu")]
@@ -67,6 +71,55 @@ class Trainer:
                 f"is on {contexts}: one Trainer needs them all on the same contexts",
             )
         return contexts
+
+    def _reset_kvstore(self) -> None:
+        """Drop the store. The next step makes another, from the parameters as they are then."""
+        self._kv_initialized = False
+        self._kvstore: Any = None
+        self._update_on_kvstore: bool | None = None
+        self._params_to_init = list(self._params)
+
+    def _init_kvstore(self) -> None:
+        shapes = (param.shape or () for param in self._params)
+        choice, asked = self._kvstore_params["kvstore"], self._kvstore_params["update_on_kvstore"]
+        store, by_default = _store_for_training(choice, len(self._contexts), shapes)
+        if store is not None:
+            if asked and not store.is_capable(KVStoreBase.OPTIMIZER):
+                raise ValueError(
+                    f"{type(store).__name__} cannot run an optimizer: pass update_on_kvstore=False"
+                )
+            on_store = by_default if asked is None else bool(asked)
+            if on_store and isinstance(store, KVStore):
+                store._set_updater(self._updaters[0])  # whose states outlive the store
+            elif on_store:
+                store.set_optimizer(self._optimizer)
+            self._kvstore, self._update_on_kvstore = store, on_store
+        self._kv_initialized = True
+
+    def _init_params(self) -> None:
+        """Give the store, and every context, the first context's value of each new parameter."""
+        waiting = []
+        for param in self._params_to_init if self._kvstore is not None else ():
+            if param._deferred_init:
+                waiting.append(param)
+            else:
+                copies = param.list_data()
+                self._kvstore.broadcast(self._index_of[param], copies[0], copies)
+        self._params_to_init = waiting
+
+    def _prepare(self) -> None:
+        if not self._kv_initialized:
+            self._init_kvstore()
+        if self._params_to_init:
+            self._init_params()
+
+    def _require_separate_steps(self, method: str) -> None:
+        self._prepare()
+        require(
+            not self._update_on_kvstore,
+            f"{method}() needs a Trainer made with update_on_kvstore=False, since this one's "
+            "store sums and updates at once",
+        )
 
     @property
     def optimizer(self) -> opt.Optimizer:
@@ -91,30 +144,32 @@ class Trainer:
                 step. Otherwise they raise UserWarning, and nothing is updated.
         """
         self._optimizer.rescale_grad = self._scale / batch_size
+        self._prepare()
         self._allreduce_grads()
         self._update(ignore_stale_grad)
 
     def allreduce_grads(self) -> None:
         """Do the first half of `step`: replace each gradient with its sum over the contexts."""
+        self._require_separate_steps("allreduce_grads")
         self._allreduce_grads()
 
     def update(self, batch_size: float, ignore_stale_grad: bool = False) -> None:
         """Do the second half of `step`, with the same arguments, after `allreduce_grads`."""
+        self._require_separate_steps("update")
         self._optimizer.rescale_grad = self._scale / batch_size
         self._update(ignore_stale_grad)
 
     def _allreduce_grads(self) -> None:
-        if len(self._contexts) == 1:
+        if self._kvstore is None or self._update_on_kvstore:
             return
-        with autograd.pause():
-            for param in self._params:
-                if param.grad_req != "null":
-                    _sum_fresh_gradients(param)
+        for index, param in enumerate(self._params):
+            if param._grad_req != "null":
+                grads = _unused_gradients(param)
+                self._kvstore.pushpull(index, grads, out=param.list_grad(), priority=-index)
 
-    def _update(self, ignore_stale_grad: bool = False) -> None:
-        indices: list[int] = []
-        weights: list[list[NDArray]] = []
-        grads: list[list[NDArray]] = []
+    def _due(self, ignore_stale_grad: bool) -> list[tuple[int, list[NDArray], list[NDArray]]]:
+        """The index, values and gradients of each parameter with a new gradient on some context."""
+        due = []
         for index, param in enumerate(self._params):
             if param._grad_req == "null":
                 continue
@@ -134,32 +189,55 @@ class Trainer:
                         "since the last step. If the model leaves it out on purpose, pass "
                         "ignore_stale_grad=True"
                     )
-            # All copies are updated or none, so that they stay equal.
             if fresh:
-                indices.append(index)
-                weights.append(copies)
-                grads.append(param.list_grad())
-        if not indices:
+                due.append((index, copies, param.list_grad()))
+        return due
+
+    def _update(self, ignore_stale_grad: bool = False) -> None:
+        due = self._due(ignore_stale_grad)
+        if self._update_on_kvstore:
+            for index, weights, _ in due:
+                grads = _unused_gradients(self._params[index])
+                self._kvstore.pushpull(index, grads, out=weights, priority=-index)
+                for weight in weights:
+                    weight._fresh_grad = False
             return
+        # Copies that share a summed gradient are all updated or none, so that they stay equal.
+        apart = ignore_stale_grad and self._kvstore is None and len(self._updaters) > 1
         for position, updater in enumerate(self._updaters):
-            local_weights = [copies[position] for copies in weights]
-            updater(indices, [copies[position] for copies in grads], local_weights)
-            for weight in local_weights:
+            here = [each for each in due if each[1][position]._fresh_grad] if apart else due
+            indices = [index for index, _, _ in here]
+            weights = [copies[position] for _, copies, _ in here]
+            updater(indices, [copies[position] for _, _, copies in here], weights)
+            for weight in weights:
                 weight._fresh_grad = False
 
     def save_states(self, fname: FilePath) -> None:
         """Write the optimizer and its state, such as momentum, to the file `fname`."""
-        with replacing(fname) as scratch:
-            scratch.write_bytes(self._updaters[0].get_states(dump_optimizer=True))
+        self._prepare()
+        if self._update_on_kvstore:
+            self._kvstore.save_optimizer_states(fname, dump_optimizer=True)
+        else:
+            self._updaters[0]._save(fname, dump_optimizer=True)
 
     def load_states(self, fname: FilePath) -> None:
         """Replace the optimizer and its state with what `save_states` wrote to `fname`."""
-        states = Path(fname).read_bytes()
-        for updater in self._updaters:
-            updater.set_states(states)
-            updater.optimizer = self._updaters[0].optimizer
-        self._optimizer = self._updaters[0].optimizer
-        self._optimizer.param_dict = dict(enumerate(self._params))
+        self._prepare()
+        if self._update_on_kvstore:
+            self._kvstore.load_optimizer_states(fname)
+            optimizer = self._kvstore._updater.optimizer
+        else:
+            for updater in self._updaters:
+                updater._load(fname)
+            optimizer = self._updaters[0].optimizer
+        self._optimizer = optimizer
+        optimizer.param_dict = dict(enumerate(self._params))
+        # Updates are counted by device, and the file may come from other devices.
+        counts = optimizer._all_index_update_counts
+        for updater, context in zip(self._updaters, self._contexts, strict=True):
+            updater.optimizer = optimizer
+            if not counts.get(context.device_id):
+                counts[context.device_id] = dict(optimizer._index_update_count)
 
 
 def _ordered(params: Any) -> list[Parameter]:
@@ -174,11 +252,8 @@ def _ordered(params: Any) -> list[Parameter]:
     return list(dict.fromkeys(params))
 
 
-def _sum_fresh_gradients(param: Parameter) -> None:
-    """Write the sum to every context, leaving out gradients that earlier steps have used."""
+def _unused_gradients(param: Parameter) -> list[NDArray]:
+    """The gradients that backward passes wrote since the last step; all, if they wrote none."""
     grads = param.list_grad()
     fresh = [grad for grad, data in zip(grads, param.list_data(), strict=True) if data._fresh_grad]
-    if fresh:
-        total = nd.add_n(*(grad.as_in_context(fresh[0].context) for grad in fresh))
-        for grad in grads:
-            total.copyto(grad)
+    return fresh or grads

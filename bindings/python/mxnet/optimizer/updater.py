@@ -1,7 +1,11 @@
 """Applies an optimizer to many weights, and keeps their states."""
 
+import os
 import pickle
+from pathlib import Path
 from typing import Any
+
+from _mxnet import _capi
 
 from ..context import Context
 from ..ndarray import NDArray
@@ -86,6 +90,16 @@ class Updater:
         if optimizer is not None:
             self.optimizer = optimizer
             self.aggregate_updates = optimizer.aggregate_num > 0
+
+    def _save(self, path: str | os.PathLike[str], dump_optimizer: bool = False) -> None:
+        """Write `get_states` to a file, which is then wholly old or wholly new."""
+        _capi.file_save(os.fspath(path), self.get_states(dump_optimizer))
+
+    def _load(self, path: str | os.PathLike[str]) -> None:
+        try:
+            self.set_states(Path(path).read_bytes())
+        except pickle.UnpicklingError as error:
+            raise pickle.UnpicklingError(f"{os.fspath(path)}: {error}") from None
 
 
 def get_updater(optimizer: Optimizer) -> Updater:

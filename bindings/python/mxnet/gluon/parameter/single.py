@@ -1,6 +1,7 @@
 """One weight: its value and gradient on each device."""
 
 import warnings
+import weakref
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -80,6 +81,7 @@ class Parameter:
         self._grad: list[NDArray] | None = None
         # Empty, or (initializer, contexts, default initializer, value or None).
         self._deferred_init: tuple[Any, ...] = ()
+        self._trainer_ref: weakref.ref[Any] | None = None
         self._grad_req = "null"
         self.grad_req = grad_req
         if shape is not None:
@@ -88,11 +90,28 @@ class Parameter:
     def __repr__(self) -> str:
         return f"Parameter {self.name} (shape={self.shape}, dtype={self.dtype})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_trainer_ref": None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A copied or unpickled array has lost its link to its gradient.
         vars(self).update(state)
         if self._data is not None and self._grad is not None:
             autograd.mark_variables(self._data, self._grad, self._grad_req)
+
+    @property
+    def _trainer(self) -> Any:
+        """The latest Trainer that was given this parameter, while it lives."""
+        return self._trainer_ref and self._trainer_ref()
+
+    def _set_trainer(self, trainer: Any) -> None:
+        self._trainer_ref = None if trainer is None else weakref.ref(trainer)
+
+    def _announce_new_value(self) -> None:
+        """A store that runs the optimizer would overwrite the new value with its own copy."""
+        trainer = self._trainer
+        if trainer and trainer._update_on_kvstore and self not in trainer._params_to_init:
+            trainer._reset_kvstore()
 
     @property
     def grad_req(self) -> str:
@@ -194,6 +213,7 @@ class Parameter:
 
     def _init_impl(self, data: NDArray, ctx_list: Sequence[Context]) -> None:
         """Replace the arrays with copies of `data` on `ctx_list`."""
+        self._announce_new_value()
         with autograd.pause():
             self._data = [data.copyto(ctx) for ctx in ctx_list]
         self._ctx_list = list(ctx_list)
@@ -282,6 +302,7 @@ class Parameter:
                 value = nd.array(data, ctx=cpu(), dtype=self._dtype)
                 self._deferred_init = (*self._deferred_init[:3], value)
             else:
+                self._announce_new_value()
                 for array in self._data:
                     array[:] = data
 
@@ -375,6 +396,7 @@ class Parameter:
     def cast(self, dtype: DType) -> None:
         """Convert the value and the gradient to `dtype`."""
         if self._data is not None:
+            self._announce_new_value()
             with autograd.pause():
                 self._data = [array.astype(dtype) for array in self._data]
                 if self._grad is not None:
