@@ -1,0 +1,545 @@
+// MXNet's C API, binary-compatible with 1.9.1. docs/c_api.md lists what is offered.
+//
+// A function returns 0, or -1 with the cause in MXGetLastError(). Arguments are borrowed. A handle
+// that a function gives, alone or in a list, is the caller's to free. The lists and strings
+// themselves belong to the calling thread, and last until its next call that gives the same kind.
+//
+// Devices: 1 cpu, 2 gpu, 3 cpu_pinned, 5 cpu_shared. Gradient requests: 0 null, 1 write, 3 add.
+// Dtypes: 0 float32, 1 float64, 2 float16, 3 uint8, 4 int32, 5 int8, 6 int64, 7 bool, 12 bfloat16.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define DEFAULT(x) = x
+extern "C" {
+#else
+#define DEFAULT(x)
+#endif
+
+#define MXNET_DLL
+
+typedef uint32_t mx_uint;
+typedef float mx_float;
+typedef int64_t dim_t;
+
+typedef void *NDArrayHandle;
+typedef void *SymbolHandle;
+typedef void *AtomicSymbolHandle;
+typedef void *CachedOpHandle;
+typedef void *ExecutorHandle;
+typedef void *KVStoreHandle;
+// These are constants, and are never freed.
+typedef void *AtomicSymbolCreator;
+typedef void *DataIterCreator;
+typedef const void *FunctionHandle;
+
+// ---- Runtime
+
+struct LibFeature {
+  const char *name;
+  bool enabled;
+};
+
+// The message of this thread's latest failure.
+const char *MXGetLastError(void);
+// 10901.
+int MXGetVersion(int *out);
+// Every feature that a build can have. The list is constant.
+int MXLibInfoFeatures(const struct LibFeature **libFeature, size_t *size);
+// Restart the random stream of every device, or of one.
+int MXRandomSeed(int seed);
+int MXRandomSeedContext(int seed, int dev_type, int dev_id);
+// Waits for all work. The library stays usable.
+int MXNotifyShutdown(void);
+// Limits the threads of the operators that the calling thread runs.
+int MXSetNumOMPThreads(int thread_num);
+int MXGetGPUCount(int *out);
+// In MiB, and in bytes.
+int MXGetGPUMemoryInformation(int dev, int *free_mem, int *total_mem);
+int MXGetGPUMemoryInformation64(int dev, uint64_t *free_mem, uint64_t *total_mem);
+// Returns pooled memory to the system.
+int MXStorageEmptyCache(int dev_type, int dev_id);
+// NumPy's shape rules are off (0), on for this thread (1) or on for all (2).
+int MXIsNumpyShape(int *curr);
+int MXSetIsNumpyShape(int is_np_shape, int *prev);
+int MXListDataIters(uint32_t *out_size, DataIterCreator **out_array);
+
+// ---- Arrays
+
+// An array without a shape or elements. As an operator's output, it becomes the result.
+int MXNDArrayCreateNone(NDArrayHandle *out);
+// The elements are unspecified, and float32 unless `dtype` is given. `delay_alloc` is only a hint.
+int MXNDArrayCreate(const uint32_t *shape, uint32_t ndim, int dev_type, int dev_id, int delay_alloc,
+                    NDArrayHandle *out);
+int MXNDArrayCreateEx(const uint32_t *shape, uint32_t ndim, int dev_type, int dev_id,
+                      int delay_alloc, int dtype, NDArrayHandle *out);
+int MXNDArrayCreateEx64(const int64_t *shape, int ndim, int dev_type, int dev_id, int delay_alloc,
+                        int dtype, NDArrayHandle *out);
+// Accepts NULL, as every function that frees does.
+int MXNDArrayFree(NDArrayHandle handle);
+// Another handle on the same elements, with the history and without it.
+int MXShallowCopyNDArray(NDArrayHandle src, NDArrayHandle *out);
+int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle *out);
+
+// The 32-bit forms fail for a size that they cannot hold.
+int MXNDArrayGetShape(NDArrayHandle handle, uint32_t *out_dim, const uint32_t **out_pdata);
+int MXNDArrayGetShapeEx(NDArrayHandle handle, int *out_dim, const int **out_pdata);
+int MXNDArrayGetShapeEx64(NDArrayHandle handle, int *out_dim, const int64_t **out_pdata);
+// -1 for an array without elements, as is its storage type. That of any other is 0, dense.
+int MXNDArrayGetDType(NDArrayHandle handle, int *out_dtype);
+int MXNDArrayGetStorageType(NDArrayHandle handle, int *out_storage_type);
+int MXNDArrayGetContext(NDArrayHandle handle, int *out_dev_type, int *out_dev_id);
+// The row-major elements, which may be read and written for as long as any handle on them lives.
+int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata);
+// For a dense array, a view of all of it, and a check that always passes.
+int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle *out);
+int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
+
+// `size` counts elements of the array's dtype, and must be the array's.
+int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void *data, size_t size);
+int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void *data, size_t size);
+// `i` is -1; other values name the index arrays of a sparse array.
+int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i);
+// These report, once, a kernel's failure to compute the array, or any array.
+int MXNDArrayWaitToRead(NDArrayHandle handle);
+int MXNDArrayWaitToWrite(NDArrayHandle handle);
+int MXNDArrayWaitAll(void);
+
+// Views along the first axis.
+int MXNDArraySlice(NDArrayHandle handle, uint32_t slice_begin, uint32_t slice_end,
+                   NDArrayHandle *out);
+int MXNDArraySlice64(NDArrayHandle handle, int64_t slice_begin, int64_t slice_end,
+                     NDArrayHandle *out);
+int MXNDArrayAt(NDArrayHandle handle, uint32_t idx, NDArrayHandle *out);
+int MXNDArrayAt64(NDArrayHandle handle, int64_t idx, NDArrayHandle *out);
+// Views with another shape, given in the codes of the Reshape operator.
+int MXNDArrayReshape(NDArrayHandle handle, int ndim, int *dims, NDArrayHandle *out);
+int MXNDArrayReshape64(NDArrayHandle handle, int ndim, dim_t *dims, bool reverse,
+                       NDArrayHandle *out);
+
+// Saves atomically. `keys` is NULL for a plain list, which then loads with no names.
+int MXNDArraySave(const char *fname, uint32_t num_args, NDArrayHandle *args, const char **keys);
+int MXNDArrayLoad(const char *fname, uint32_t *out_size, NDArrayHandle **out_arr,
+                  uint32_t *out_name_size, const char ***out_names);
+int MXNDArrayLoadFromBuffer(const void *ndarray_buffer, size_t size, uint32_t *out_size,
+                            NDArrayHandle **out_arr, uint32_t *out_name_size,
+                            const char ***out_names);
+// One array as a record of that format.
+int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t *out_size, const char **out_buf);
+int MXNDArrayLoadFromRawBytes(const void *buf, size_t size, NDArrayHandle *out);
+
+// ---- Operators
+
+// These lists and strings are constant. The names include aliases.
+int MXListAllOpNames(uint32_t *out_size, const char ***out_array);
+int MXSymbolListAtomicSymbolCreators(uint32_t *out_size, AtomicSymbolCreator **out_array);
+int MXSymbolGetAtomicSymbolName(AtomicSymbolCreator creator, const char **name);
+// The arguments are the inputs and then the parameters. `key_var_num_args` names the parameter
+// that counts variadic inputs, or is empty.
+int MXSymbolGetAtomicSymbolInfo(AtomicSymbolCreator creator, const char **name,
+                                const char **description, uint32_t *num_args,
+                                const char ***arg_names, const char ***arg_type_infos,
+                                const char ***arg_descriptions, const char **key_var_num_args,
+                                const char **return_type DEFAULT(NULL));
+
+// Optional inputs that the parameters rule out are left out. If `*outputs` is NULL it receives new
+// arrays; otherwise it lists `*num_outputs` arrays to write into.
+int MXImperativeInvoke(AtomicSymbolCreator creator, int num_inputs, NDArrayHandle *inputs,
+                       int *num_outputs, NDArrayHandle **outputs, int num_params,
+                       const char **param_keys, const char **param_vals);
+int MXImperativeInvokeEx(AtomicSymbolCreator creator, int num_inputs, NDArrayHandle *inputs,
+                         int *num_outputs, NDArrayHandle **outputs, int num_params,
+                         const char **param_keys, const char **param_vals, const int **out_stypes);
+
+// An older way to call three operators, which write into `mutate_vars`.
+int MXListFunctions(uint32_t *out_size, FunctionHandle **out_array);
+int MXGetFunction(const char *name, FunctionHandle *out);
+int MXFuncGetInfo(FunctionHandle fun, const char **name, const char **description,
+                  uint32_t *num_args, const char ***arg_names, const char ***arg_type_infos,
+                  const char ***arg_descriptions, const char **return_type DEFAULT(NULL));
+int MXFuncDescribe(FunctionHandle fun, uint32_t *num_use_vars, uint32_t *num_scalars,
+                   uint32_t *num_mutate_vars, int *type_mask);
+int MXFuncInvoke(FunctionHandle fun, NDArrayHandle *use_vars, float *scalar_args,
+                 NDArrayHandle *mutate_vars);
+int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle *use_vars, float *scalar_args,
+                   NDArrayHandle *mutate_vars, int num_params, char **param_keys,
+                   char **param_vals);
+
+// ---- Autograd
+
+typedef int (*MXGenericCallback)(void);
+struct MXCallbackList {
+  int num_callbacks;
+  int (**callbacks)(void);
+  void **contexts;
+};
+
+// The places in a function's MXCallbackList. Both callbacks return 0 for a failure.
+enum CustomFunctionCallbacks { kCustomFunctionBackward, kCustomFunctionDelete };
+// `arrays` has the outputs' gradients and then the inputs', to be written. The callback frees them.
+typedef int (*CustomFunctionBwdFunc)(int num_ograds, int num_igrads, void **arrays, const int *reqs,
+                                     int is_train, void *state);
+typedef int (*CustomFunctionDelFunc)(void *state);
+
+// The modes of the calling thread.
+int MXAutogradSetIsRecording(int is_recording, int *prev);
+int MXAutogradSetIsTraining(int is_training, int *prev);
+int MXAutogradIsRecording(bool *curr);
+int MXAutogradIsTraining(bool *curr);
+
+int MXAutogradMarkVariables(uint32_t num_var, NDArrayHandle *var_handles, uint32_t *reqs_array,
+                            NDArrayHandle *grad_handles);
+// NULL for an array that is not a variable.
+int MXNDArrayGetGrad(NDArrayHandle handle, NDArrayHandle *out);
+// Whether a backward pass has written a variable's gradient since this was cleared.
+int MXNDArrayGetGradState(NDArrayHandle handle, int *out);
+int MXNDArraySetGradState(NDArrayHandle handle, int state);
+
+// Fill the gradients of marked variables. A head gradient that is NULL, as the list may be, is
+// ones.
+int MXAutogradComputeGradient(uint32_t num_output, NDArrayHandle *output_handles);
+int MXAutogradBackward(uint32_t num_output, NDArrayHandle *output_handles,
+                       NDArrayHandle *ograd_handles, int retain_graph);
+// With variables, gives their gradients as new arrays instead; `create_graph` records those.
+int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle *output_handles,
+                         NDArrayHandle *ograd_handles, uint32_t num_variables,
+                         NDArrayHandle *var_handles, int retain_graph, int create_graph,
+                         int is_train, NDArrayHandle **grad_handles, int **grad_stypes);
+// The recorded computation of an array.
+int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle *out);
+// Records that the outputs were computed from the inputs, with a gradient that a callback gives.
+int MXCustomFunctionRecord(int num_inputs, NDArrayHandle *inputs, int num_outputs,
+                           NDArrayHandle *outputs, struct MXCallbackList *callbacks);
+
+// ---- Symbols
+
+int MXSymbolCreateVariable(const char *name, SymbolHandle *out);
+// An operator with its parameters, which MXSymbolCompose gives a name and inputs.
+int MXSymbolCreateAtomicSymbol(AtomicSymbolCreator creator, uint32_t num_param, const char **keys,
+                               const char **vals, SymbolHandle *out);
+// The same, from the node of a symbol.
+int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle);
+// Changes `sym`. An atomic symbol takes `args` as its inputs, and makes variables for the rest. In
+// any other they replace variables. With `keys` NULL they are in order. `name` may be NULL.
+int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const char **keys,
+                    SymbolHandle *args);
+int MXSymbolCreateGroup(uint32_t num_symbols, SymbolHandle *symbols, SymbolHandle *out);
+int MXSymbolFree(SymbolHandle symbol);
+// With new nodes, and with the same nodes.
+int MXSymbolCopy(SymbolHandle symbol, SymbolHandle *out);
+int MXShallowCopySymbol(SymbolHandle src, SymbolHandle *out);
+int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle);
+// Always fails, as in 1.9.1.
+int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char **wrt, SymbolHandle *out);
+
+int MXSymbolCreateFromFile(const char *fname, SymbolHandle *out);
+int MXSymbolCreateFromJSON(const char *json, SymbolHandle *out);
+int MXSymbolSaveToFile(SymbolHandle symbol, const char *fname);
+int MXSymbolSaveToJSON(SymbolHandle symbol, const char **out_json);
+// A listing of the nodes, for people.
+int MXSymbolPrint(SymbolHandle symbol, const char **out_str);
+
+int MXSymbolGetOutput(SymbolHandle symbol, uint32_t index, SymbolHandle *out);
+// Groups of the outputs of all nodes, and of the inputs of the last.
+int MXSymbolGetInternals(SymbolHandle symbol, SymbolHandle *out);
+int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle *out);
+// A symbol for each variable.
+int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle **inputs, int *input_size);
+int MXSymbolGetNumOutputs(SymbolHandle symbol, uint32_t *output_count);
+int MXSymbolListOutputs(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array);
+int MXSymbolListArguments(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array);
+int MXSymbolListAuxiliaryStates(SymbolHandle symbol, uint32_t *out_size,
+                                const char ***out_str_array);
+
+// `*success` is 0 where there is no such value.
+int MXSymbolGetName(SymbolHandle symbol, const char **out, int *success);
+int MXSymbolGetAttr(SymbolHandle symbol, const char *key, const char **out, int *success);
+// An operator's parameters cannot be set.
+int MXSymbolSetAttr(SymbolHandle symbol, const char *key, const char *value);
+// `*out_size` pairs of key and value: of all nodes, with keys NODE$KEY, and of the last node.
+int MXSymbolListAttr(SymbolHandle symbol, uint32_t *out_size, const char ***out);
+int MXSymbolListAttrShallow(SymbolHandle symbol, uint32_t *out_size, const char ***out);
+
+// Shape i of those given is arg_shape_data[arg_ind_ptr[i]] up to [arg_ind_ptr[i + 1]]. With `keys`
+// NULL they are in the order of the arguments. Gives the shapes of the arguments, the outputs and
+// the auxiliary states. An unknown size is 0, or -1 under NumPy's shape rules.
+int MXSymbolInferShape(SymbolHandle sym, uint32_t num_args, const char **keys,
+                       const uint32_t *arg_ind_ptr, const uint32_t *arg_shape_data,
+                       uint32_t *in_shape_size, const uint32_t **in_shape_ndim,
+                       const uint32_t ***in_shape_data, uint32_t *out_shape_size,
+                       const uint32_t **out_shape_ndim, const uint32_t ***out_shape_data,
+                       uint32_t *aux_shape_size, const uint32_t **aux_shape_ndim,
+                       const uint32_t ***aux_shape_data, int *complete);
+int MXSymbolInferShapeEx(SymbolHandle sym, uint32_t num_args, const char **keys,
+                         const uint32_t *arg_ind_ptr, const int *arg_shape_data,
+                         uint32_t *in_shape_size, const int **in_shape_ndim,
+                         const int ***in_shape_data, uint32_t *out_shape_size,
+                         const int **out_shape_ndim, const int ***out_shape_data,
+                         uint32_t *aux_shape_size, const int **aux_shape_ndim,
+                         const int ***aux_shape_data, int *complete);
+int MXSymbolInferShapeEx64(SymbolHandle sym, uint32_t num_args, const char **keys,
+                           const int64_t *arg_ind_ptr, const int64_t *arg_shape_data,
+                           size_t *in_shape_size, const int **in_shape_ndim,
+                           const int64_t ***in_shape_data, size_t *out_shape_size,
+                           const int **out_shape_ndim, const int64_t ***out_shape_data,
+                           size_t *aux_shape_size, const int **aux_shape_ndim,
+                           const int64_t ***aux_shape_data, int *complete);
+// The same, but `*complete` is always 1.
+int MXSymbolInferShapePartial(SymbolHandle sym, uint32_t num_args, const char **keys,
+                              const uint32_t *arg_ind_ptr, const uint32_t *arg_shape_data,
+                              uint32_t *in_shape_size, const uint32_t **in_shape_ndim,
+                              const uint32_t ***in_shape_data, uint32_t *out_shape_size,
+                              const uint32_t **out_shape_ndim, const uint32_t ***out_shape_data,
+                              uint32_t *aux_shape_size, const uint32_t **aux_shape_ndim,
+                              const uint32_t ***aux_shape_data, int *complete);
+int MXSymbolInferShapePartialEx(SymbolHandle sym, uint32_t num_args, const char **keys,
+                                const uint32_t *arg_ind_ptr, const int *arg_shape_data,
+                                uint32_t *in_shape_size, const int **in_shape_ndim,
+                                const int ***in_shape_data, uint32_t *out_shape_size,
+                                const int **out_shape_ndim, const int ***out_shape_data,
+                                uint32_t *aux_shape_size, const int **aux_shape_ndim,
+                                const int ***aux_shape_data, int *complete);
+int MXSymbolInferShapePartialEx64(SymbolHandle sym, uint32_t num_args, const char **keys,
+                                  const int64_t *arg_ind_ptr, const int64_t *arg_shape_data,
+                                  size_t *in_shape_size, const int **in_shape_ndim,
+                                  const int64_t ***in_shape_data, size_t *out_shape_size,
+                                  const int **out_shape_ndim, const int64_t ***out_shape_data,
+                                  size_t *aux_shape_size, const int **aux_shape_ndim,
+                                  const int64_t ***aux_shape_data, int *complete);
+// The same for dtypes, where unknown is -1.
+int MXSymbolInferType(SymbolHandle sym, uint32_t num_args, const char **keys,
+                      const int *arg_type_data, uint32_t *in_type_size, const int **in_type_data,
+                      uint32_t *out_type_size, const int **out_type_data, uint32_t *aux_type_size,
+                      const int **aux_type_data, int *complete);
+int MXSymbolInferTypePartial(SymbolHandle sym, uint32_t num_args, const char **keys,
+                             const int *arg_type_data, uint32_t *in_type_size,
+                             const int **in_type_data, uint32_t *out_type_size,
+                             const int **out_type_data, uint32_t *aux_type_size,
+                             const int **aux_type_data, int *complete);
+
+// ---- CachedOp: a graph that is called like an operator, from any number of threads
+
+// The callback frees the array.
+typedef void (*CachedOpMonitorCallback)(const char *name, const char *op_name, NDArrayHandle array);
+
+// The flags are tuning hints. Every CachedOp is thread-safe.
+int MXCreateCachedOp(SymbolHandle handle, CachedOpHandle *out);
+int MXCreateCachedOpEx(SymbolHandle handle, int num_flags, const char **keys, const char **vals,
+                       CachedOpHandle *out);
+int MXCreateCachedOpEX(SymbolHandle handle, int num_flags, const char **keys, const char **vals,
+                       CachedOpHandle *out, bool thread_safe DEFAULT(false));
+int MXFreeCachedOp(CachedOpHandle handle);
+// Takes an array for each variable, in the order of NNSymbolListInputNames. The outputs are as for
+// MXImperativeInvoke.
+int MXInvokeCachedOp(CachedOpHandle handle, int num_inputs, NDArrayHandle *inputs, int *num_outputs,
+                     NDArrayHandle **outputs);
+int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle *inputs,
+                       int *num_outputs, NDArrayHandle **outputs, const int **out_stypes);
+// Shows the outputs of each node, and with `monitor_all` its inputs. NULL removes the callback.
+int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,
+                             bool monitor_all);
+
+// ---- Executors: a graph bound to arrays, for one thread at a time
+
+// The callback frees the array.
+typedef void (*ExecutorMonitorCallback)(const char *name, NDArrayHandle array, void *context);
+
+// The first three lists have an item for each argument; a gradient may be NULL. The map places the
+// nodes of each ctx_group. Here `shared_exec` is only a hint.
+int MXExecutorBind(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t len,
+                   NDArrayHandle *in_args, NDArrayHandle *arg_grad_store, uint32_t *grad_req_type,
+                   uint32_t aux_states_len, NDArrayHandle *aux_states, ExecutorHandle *out);
+int MXExecutorBindX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_map_keys,
+                    const char **map_keys, const int *map_dev_types, const int *map_dev_ids,
+                    uint32_t len, NDArrayHandle *in_args, NDArrayHandle *arg_grad_store,
+                    uint32_t *grad_req_type, uint32_t aux_states_len, NDArrayHandle *aux_states,
+                    ExecutorHandle *out);
+int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_map_keys,
+                     const char **map_keys, const int *map_dev_types, const int *map_dev_ids,
+                     uint32_t len, NDArrayHandle *in_args, NDArrayHandle *arg_grad_store,
+                     uint32_t *grad_req_type, uint32_t aux_states_len, NDArrayHandle *aux_states,
+                     ExecutorHandle shared_exec, ExecutorHandle *out);
+
+// Makes the arrays too, full of zeros. The requests are "null", "write" or "add": one for all (no
+// names, length 0), one for each argument (no names), or by name.
+// Unless `*shared_buffer_len` is -1, the shared arguments and the auxiliary states are those of
+// `shared_exec_handle`, other arrays reuse the buffer's memory, and the updated buffer is returned.
+int MXExecutorSimpleBind(
+    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
+    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
+    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
+    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
+    const char **provided_arg_shape_names, const uint32_t *provided_arg_shape_data,
+    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
+    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
+    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
+    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
+    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
+    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
+    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
+    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
+    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out);
+int MXExecutorSimpleBindEx(
+    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
+    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
+    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
+    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
+    const char **provided_arg_shape_names, const int *provided_arg_shape_data,
+    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
+    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
+    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
+    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
+    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
+    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
+    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
+    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
+    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out);
+int MXExecutorSimpleBindEx64(
+    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
+    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
+    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
+    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
+    const char **provided_arg_shape_names, const int64_t *provided_arg_shape_data,
+    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
+    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
+    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
+    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
+    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
+    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
+    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
+    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
+    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out);
+
+// A new executor like `shared_exec`, on the same devices, for other shapes. It shares the arrays
+// that are large enough, and the old one stays usable.
+int MXExecutorReshape(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id,
+                      uint32_t num_map_keys, const char **map_keys, const int *map_dev_types,
+                      const int *map_dev_ids, uint32_t num_provided_arg_shapes,
+                      const char **provided_arg_shape_names,
+                      const uint32_t *provided_arg_shape_data,
+                      const uint32_t *provided_arg_shape_idx, uint32_t *num_in_args,
+                      NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
+                      NDArrayHandle **aux_states, ExecutorHandle shared_exec, ExecutorHandle *out);
+int MXExecutorReshapeEx(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id,
+                        uint32_t num_map_keys, const char **map_keys, const int *map_dev_types,
+                        const int *map_dev_ids, uint32_t num_provided_arg_shapes,
+                        const char **provided_arg_shape_names, const int *provided_arg_shape_data,
+                        const uint32_t *provided_arg_shape_idx, uint32_t *num_in_args,
+                        NDArrayHandle **in_args, NDArrayHandle **arg_grads,
+                        uint32_t *num_aux_states, NDArrayHandle **aux_states,
+                        ExecutorHandle shared_exec, ExecutorHandle *out);
+int MXExecutorFree(ExecutorHandle handle);
+
+int MXExecutorForward(ExecutorHandle handle, int is_train);
+// Differentiates the latest forward pass, in that pass's mode. A missing head gradient is ones.
+int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads);
+int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads,
+                         int is_train);
+// Later passes write into these arrays, unless a shape depends on the data.
+int MXExecutorOutputs(ExecutorHandle handle, uint32_t *out_size, NDArrayHandle **out);
+// The plan's steps and memory, for people.
+int MXExecutorPrint(ExecutorHandle handle, const char **out_str);
+// The graph that was bound.
+int MXExecutorGetOptimizedSymbol(ExecutorHandle handle, SymbolHandle *out);
+// Shows the outputs of each node, and with `monitor_all` its inputs. NULL removes the callback.
+int MXExecutorSetMonitorCallback(ExecutorHandle handle, ExecutorMonitorCallback callback,
+                                 void *callback_handle);
+int MXExecutorSetMonitorCallbackEX(ExecutorHandle handle, ExecutorMonitorCallback callback,
+                                   void *callback_handle, bool monitor_all);
+
+// ---- KVStore
+
+// Update `local` from `recv`, and free both handles.
+typedef void(MXKVStoreUpdater)(int key, NDArrayHandle recv, NDArrayHandle local, void *handle);
+typedef void(MXKVStoreStrUpdater)(const char *key, NDArrayHandle recv, NDArrayHandle local,
+                                  void *handle);
+
+// The keys of a store are all numbers, or, with the Ex functions, all strings. Priorities are
+// hints.
+int MXKVStoreCreate(const char *type, KVStoreHandle *out);
+int MXKVStoreFree(KVStoreHandle handle);
+int MXKVStoreInit(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals);
+int MXKVStoreInitEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals);
+// Sums the values of each key. The updater is given the sum; without one it replaces what is
+// stored.
+int MXKVStorePush(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                  int priority);
+int MXKVStorePushEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
+                    int priority);
+int MXKVStorePull(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                  int priority);
+int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
+                    int priority);
+int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int *keys,
+                            NDArrayHandle *vals, int priority, bool ignore_sparse);
+int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
+                              NDArrayHandle *vals, int priority, bool ignore_sparse);
+// A push and then a pull.
+int MXKVStorePushPull(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,
+                      const int *okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority);
+int MXKVStorePushPullEx(KVStoreHandle handle, mx_uint vnum, const char **vkeys, mx_uint onum,
+                        const char **okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority);
+// An init and then a pull.
+int MXKVStoreBroadcast(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,
+                       const int *okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority);
+int MXKVStoreBroadcastEx(KVStoreHandle handle, mx_uint vnum, const char **vkeys, mx_uint onum,
+                         const char **okeys, NDArrayHandle *vals, NDArrayHandle *outs,
+                         int priority);
+int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void *updater_handle);
+int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
+                          MXKVStoreStrUpdater str_updater, void *updater_handle);
+int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, const char **keys,
+                                    const char **vals);
+int MXKVStoreGetType(KVStoreHandle handle, const char **type);
+int MXKVStoreGetRank(KVStoreHandle handle, int *ret);
+int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret);
+int MXKVStoreBarrier(KVStoreHandle handle);
+int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
+int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number,
+                            int timeout_sec DEFAULT(60));
+// Every process is a worker.
+int MXKVStoreIsWorkerNode(int *ret);
+int MXKVStoreIsServerNode(int *ret);
+int MXKVStoreIsSchedulerNode(int *ret);
+
+// ---- Engine
+
+typedef const void *ContextHandle; // points to a device's type and id, two ints
+typedef const void *EngineFnPropertyHandle;
+typedef void *EngineVarHandle;
+// `run_context` and `on_complete` have the layouts of MXNet's RunContext and CallbackOnComplete.
+typedef void (*EngineAsyncFunc)(void *run_context, void *on_complete, void *param);
+typedef void (*EngineSyncFunc)(void *run_context, void *param);
+typedef void (*EngineFuncParamDeleter)(void *param);
+
+// A hint, kept for each thread.
+int MXEngineSetBulkSize(int bulk_size, int *prev_bulk_size);
+// Each runs the function at once, waits until it completes, and calls `deleter` unless it is NULL.
+int MXEnginePushSync(EngineSyncFunc sync_func, void *func_param, EngineFuncParamDeleter deleter,
+                     ContextHandle ctx_handle, EngineVarHandle const_vars_handle,
+                     int num_const_vars, EngineVarHandle mutable_vars_handle, int num_mutable_vars,
+                     EngineFnPropertyHandle prop_handle DEFAULT(NULL), int priority DEFAULT(0),
+                     const char *opr_name DEFAULT(NULL));
+int MXEnginePushAsync(EngineAsyncFunc async_func, void *func_param, EngineFuncParamDeleter deleter,
+                      ContextHandle ctx_handle, EngineVarHandle const_vars_handle,
+                      int num_const_vars, EngineVarHandle mutable_vars_handle, int num_mutable_vars,
+                      EngineFnPropertyHandle prop_handle DEFAULT(NULL), int priority DEFAULT(0),
+                      const char *opr_name DEFAULT(NULL), bool wait DEFAULT(false));
+int MXEnginePushSyncND(EngineSyncFunc sync_func, void *func_param, EngineFuncParamDeleter deleter,
+                       ContextHandle ctx_handle, NDArrayHandle *const_nds_handle, int num_const_nds,
+                       NDArrayHandle *mutable_nds_handle, int num_mutable_nds,
+                       EngineFnPropertyHandle prop_handle DEFAULT(NULL), int priority DEFAULT(0),
+                       const char *opr_name DEFAULT(NULL));
+int MXEnginePushAsyncND(EngineAsyncFunc async_func, void *func_param,
+                        EngineFuncParamDeleter deleter, ContextHandle ctx_handle,
+                        NDArrayHandle *const_nds_handle, int num_const_nds,
+                        NDArrayHandle *mutable_nds_handle, int num_mutable_nds,
+                        EngineFnPropertyHandle prop_handle DEFAULT(NULL), int priority DEFAULT(0),
+                        const char *opr_name DEFAULT(NULL), bool wait DEFAULT(false));
+
+#ifdef __cplusplus
+}
+#endif
