@@ -29,11 +29,8 @@ def _with_scalar(op: Op, variant: Op, array: str, number: str) -> None:
         ),
     ]
     variant.map = syntax.rename(op.map or "", names)
-    variant.grad = {
-        "data": syntax.rename(rule, names)
-        for name, rule in (op.grad or {}).items()
-        if name == array
-    }
+    rule = (op.grad or {}).get(array)
+    variant.grad = {"data": syntax.rename(rule, names)} if rule else {}
     variant.domain = {names[name]: bounds for name, bounds in op.domain.items()}
 
 
@@ -95,3 +92,19 @@ def fused_gradients(spec: Spec) -> None:
                     op.grad[name] = f"sum_to({op.grad[name]}, {name}.shape)"
         except SpecError as error:
             raise op.blame(error) from None
+
+
+def drawing_operators(spec: Spec) -> None:
+    """Marks the operators that are random, or that call one that is."""
+    bodies = {name: op.compose for name, op in spec.by_name.items()}
+    bodies |= {name: function.body for name, function in spec.functions.items()}
+    called = {
+        name: syntax.names_in(*syntax.parse(body, spec.macros))
+        for name, body in bodies.items()
+        if body
+    }
+    drawing = {name for name, op in spec.by_name.items() if op.random}
+    while found := {name for name in called.keys() - drawing if drawing & set(called[name])}:
+        drawing |= found
+    for op in spec.ops:
+        op.draws = op.name in drawing

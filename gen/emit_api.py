@@ -33,6 +33,8 @@ TYPES = {
     "symbol": ("mx_symbol *", "mx_symbol **", "object", "object"),
     "symbols": ("mx_symbols ", "", "Sequence[object]", ""),
     "cached_op": ("mx_cached_op *", "mx_cached_op **", "object", "object"),
+    "executor": ("mx_executor *", "mx_executor **", "object", "object"),
+    "observer": ("mx_observer ", "", "Callable[[str, str, Any], Any]", ""),
     "callback": ("mx_callback ", "", "Callable[..., Any]", ""),
 }
 SIGNATURE = re.compile(r"(\w+)\((.*)\)(?: -> (.+?))?( blocking)?")

@@ -151,7 +151,7 @@ def _define(rules: Rules, op: Op) -> None:
         "broadcasts": op.shape == "broadcast",
         "prefers_channels_last": op.channels_last == "prefers",
         "mutates": any(port.mutated for port in op.inputs),
-        **{flag: getattr(op, flag) for flag in ("view", "random", "dynamic")},
+        **{flag: getattr(op, flag) for flag in ("view", "random", "draws", "dynamic")},
     }
     fields = [("name", c_string(op.name)), ("dtypes", DTYPE_SETS[op.accepts])]
     fields += [(flag, "true") for flag, holds in flags.items() if holds]

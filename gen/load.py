@@ -172,4 +172,5 @@ def load(folder: Path) -> Spec:
             except (SpecError, ValueError, SyntaxError, AttributeError, TypeError) as error:
                 raise SpecError(f"{place}: {error}") from None
     derive.fused_gradients(spec)
+    derive.drawing_operators(spec)
     return spec

@@ -84,6 +84,7 @@ class Op(Entry):
     written_grad: dict[str, str] | None = None  # a map's rules, before they were fused
 
     random: bool = False
+    draws: bool = False  # it is random, or calls an operator that is
     dynamic: bool = False
     channels_last: str | None = None
     private: bool = False

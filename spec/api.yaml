@@ -75,6 +75,7 @@ symbols:
   "symbol_outputs(symbol self) -> strings names": The names of the outputs.
   "symbol_inputs(symbol self, bool arguments, bool auxiliary) -> strings names":
     The names of the variables that operators only read, that they update, or both.
+  "symbol_auxiliary_marks(symbol self) -> ints marks": For each variable, 1 if an operator updates it.
   "symbol_attribute(symbol self, string key) -> string value": An attribute of the node, or nothing.
   "symbol_set_attribute(symbol self, string key, string value)": Sets one that is not a parameter.
   "symbol_attributes(symbol self, bool all_nodes) -> strings triples":
@@ -96,6 +97,28 @@ cached_op:
   ? "cached_op_invoke(cached_op self, arrays inputs, arrays out, int device_type, int device_id)
     -> results outputs blocking"
   : Runs it on an array for each variable. The device is for a graph that has none.
+  "cached_op_set_monitor(cached_op self, observer monitor, bool inputs_too)":
+    Shows the arrays of each node in later calls.
+
+executors:
+  ? "executor_bind(symbol graph, int device_type, int device_id, strings groups, ints requests,
+    arrays_or_null values, arrays_or_null gradients, shapes shapes, ints dtypes,
+    arrays_or_null spare_values, arrays_or_null spare_gradients) -> executor result blocking"
+  : Binds a graph. Groups and their devices come by turns. Each later list is empty or has an item
+    for each variable, and arrays that are missing are made, in the spares where those fit.
+  "executor_reshape(executor self, shapes shapes, bool partial, bool may_grow) -> executor result blocking":
+    An executor for other shapes of the variables, on the same memory where it fits.
+  "executor_values(executor self) -> arrays values": The array of each variable.
+  "executor_gradients(executor self) -> arrays gradients": The gradient of each variable, or nothing.
+  "executor_outputs(executor self) -> arrays outputs": The arrays that the forward pass writes.
+  "executor_forward(executor self, bool training) -> bool new_outputs blocking":
+    Computes the outputs, which are new arrays if a shape depends on the data.
+  "executor_backward(executor self, arrays_or_null head_gradients) blocking":
+    Computes the gradients of the latest forward pass.
+  "executor_set_monitor(executor self, observer monitor, bool inputs_too)":
+    Shows the arrays of each node in later forward passes.
+  "executor_graph(executor self) -> symbol result": The graph with its repeats merged.
+  "executor_describe(executor self) -> string text": The planned steps and their memory.
 
 kvstore:
   "kvstore_new(string type) -> kvstore result": A store of the type "local" or "device".

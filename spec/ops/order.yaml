@@ -99,8 +99,9 @@
     ret_typ: both/indices/mask/value = indices | Give the values and their positions, the positions, the input's shape with 1 at the chosen elements and 0 elsewhere, or the values.
     is_ascend: bool = False | Choose the smallest elements.
     dtype: &dtype dtype = float32 | The dtype of the positions, which must hold each of them exactly.
+  outputs: [output, indices]
   num_outputs: 2 if ret_typ == "both" else 1
-  dtypes: {output: any}
+  dtypes: {output: dtype if ret_typ == "indices" else T, indices: dtype}
   compose: |
     lines = view(data, [data.size]) if axis is None else data
     along = 0 if axis is None else axis_in(axis, data.ndim)

@@ -331,8 +331,9 @@
     get_prob: bool = False | Also give the logarithm of each chosen element, through which gradients flow.
     dtype: dtype = int32 | The dtype of the positions, which must hold each of them exactly.
   accepts: floats
+  outputs: [output, log_probability]
   num_outputs: 2 if get_prob else 1
-  dtypes: {output: any}
+  dtypes: {output: dtype}
   compose: |
     require(data.ndim > 0, f"data needs an axis of probabilities")
     rows, length = prod(data.shape[:-1]), data.shape[-1]

@@ -51,6 +51,16 @@ mx_status mx_api_symbol_inputs(mx_symbol *self, bool arguments, bool auxiliary, 
   return mx_string_list_finish(&list, status, names);
 }
 
+mx_status mx_api_symbol_auxiliary_marks(mx_symbol *self, mx_ints *marks) {
+  mx_graph graph;
+  int64_t *items = mx_graph_open(&graph, self) ? NULL : MX_NEW(int64_t, graph.variables.count);
+  for (int i = 0; items && i < graph.variables.count; i++)
+    items[i] = mx_graph_variable(&graph, i)->auxiliary;
+  *marks = (mx_ints){items, graph.variables.count};
+  mx_graph_close(&graph);
+  return items ? 0 : -1;
+}
+
 mx_status mx_api_symbol_attribute(mx_symbol *self, const char *key, char **value) {
   const mx_node *node = only_node(self);
   if (node && strcmp(key, "name") == 0)
@@ -106,16 +116,9 @@ static int open_for(mx_graph *graph, mx_symbol *symbol, int given) {
 static int infer_shapes(const mx_graph *graph, mx_shapes known, mx_shape *shapes, bool np_shape) {
   for (int i = 0; i < graph->value_count; i++)
     shapes[i] = MX_SHAPE_UNKNOWN;
-  for (int i = 0; i < known.count; i++) {
-    mx_shape *shape = &shapes[edge_value(graph, i)];
-    if (known.items[i].count >= 0)
-      MX_TRY(mx_shape_from(shape, known.items[i].count, known.items[i].items));
-    for (int axis = 0; axis < shape->ndim; axis++)
-      if (shape->dim[axis] < -1)
-        return mx_fail("%s cannot have the shape %s", mx_graph_variable(graph, i)->node->name,
-                       MX_SHAPE_TEXT(shape));
-    *shape = np_shape ? *shape : mx_shape_from_legacy(*shape);
-  }
+  for (int i = 0; i < known.count; i++)
+    if (mx_partial_shape_read(&shapes[edge_value(graph, i)], known.items[i], np_shape))
+      return mx_fail_within("%s", mx_graph_variable(graph, i)->node->name);
   return mx_infer_shapes(graph, shapes, np_shape);
 }
 
@@ -155,12 +158,8 @@ mx_status mx_api_symbol_infer_shapes(mx_symbol *self, mx_shapes known, mx_shapes
 static int infer_dtypes(const mx_graph *graph, mx_ints known, mx_dtype *dtypes) {
   for (int i = 0; i < graph->value_count; i++)
     dtypes[i] = MX_DTYPE_UNKNOWN;
-  for (int i = 0; i < known.count; i++) {
-    int code = (int)known.items[i];
-    if (code != MX_DTYPE_UNKNOWN && !mx_dtype_in(code, MX_ALL_DTYPES))
-      return mx_fail("%d is not the code of a supported dtype", code);
-    dtypes[edge_value(graph, i)] = code;
-  }
+  for (int i = 0; i < known.count; i++)
+    MX_TRY(mx_partial_dtype_read(&dtypes[edge_value(graph, i)], known.items[i]));
   return mx_infer_dtypes(graph, dtypes);
 }
 

@@ -1,6 +1,7 @@
 // Making symbols, and their files.
 #include <string.h>
 
+#include "api/lists.h"
 #include "exec/cached_op.h"
 #include "graph/json.h"
 #include "mxnet/c_binding_api.h"
@@ -17,17 +18,10 @@ static int give_if(int status, mx_symbol *symbol, mx_symbol **result) {
   return give(status ? NULL : symbol, result);
 }
 
-static int read_attributes(mx_strings pairs, mx_attributes *attributes) {
-  if (pairs.count % 2)
-    return mx_fail("the attribute %s has no value", pairs.items[pairs.count - 1]);
-  for (int i = 0; i < pairs.count; i += 2)
-    MX_TRY(mx_attributes_set(attributes, pairs.items[i], pairs.items[i + 1]));
-  return 0;
-}
-
 mx_status mx_api_symbol_variable(const char *name, mx_strings attributes, mx_symbol **result) {
   mx_attributes parsed = {0};
-  mx_node *node = read_attributes(attributes, &parsed) ? NULL : mx_node_variable(name, &parsed);
+  mx_node *node =
+      mx_attributes_from_pairs(&parsed, attributes) ? NULL : mx_node_variable(name, &parsed);
   mx_attributes_free(&parsed);
   return give(mx_symbol_of(node), result);
 }
@@ -47,7 +41,7 @@ mx_status mx_api_symbol_apply(int op, const char *name, mx_strings attributes, m
   const mx_op *chosen = mx_ops[op];
   mx_attributes parsed = {0};
   mx_entry *entries = MX_NEW(mx_entry, inputs.count);
-  int status = entries ? read_attributes(attributes, &parsed) : -1;
+  int status = entries ? mx_attributes_from_pairs(&parsed, attributes) : -1;
   for (int i = 0; !status && i < inputs.count && chosen->input_count; i++)
     if (only_output(inputs.items[i], chosen->inputs[mx_op_input_port(chosen, i)].name, &entries[i]))
       status = mx_fail_within("node %s: %s", name, chosen->name);
@@ -176,4 +170,10 @@ mx_status mx_api_cached_op_invoke(mx_cached_op *self, mx_arrays inputs, mx_array
   mx_device device = {device_type, device_id};
   MX_TRY(mx_device_check(device));
   return mx_cached_op_invoke(self, inputs, device, out, outputs);
+}
+
+mx_status mx_api_cached_op_set_monitor(mx_cached_op *self, mx_observer monitor, bool inputs_too) {
+  monitor.inputs_too = inputs_too;
+  mx_cached_op_set_monitor(self, monitor);
+  return 0;
 }

@@ -13,7 +13,8 @@ enum { KEPT_PLANS = 64 };
 
 struct mx_cached_op {
   mx_object object;
-  mx_graph graph;
+  mx_graph written, graph; // as it was given, and with repeats merged
+  mx_observer monitor;
   mx_plan *plans[KEPT_PLANS]; // from the latest used
 };
 
@@ -21,17 +22,24 @@ static void destroy_cached_op(void *self) {
   mx_cached_op *op = self;
   for (int i = 0; i < KEPT_PLANS; i++)
     mx_release(op->plans[i]);
+  mx_graph_close(&op->written);
   mx_graph_close(&op->graph);
+  mx_observer_replace(&op->monitor, (mx_observer){0});
   free(op);
 }
 
 mx_cached_op *mx_cached_op_new(mx_symbol *symbol) {
   mx_cached_op *op = mx_object_new(sizeof *op, destroy_cached_op);
-  if (op && mx_graph_open(&op->graph, symbol)) {
+  if (op &&
+      (mx_graph_open(&op->written, symbol) || mx_graph_merge_repeats(&op->graph, &op->written))) {
     mx_release(op);
     return NULL;
   }
   return op;
+}
+
+void mx_cached_op_set_monitor(mx_cached_op *op, mx_observer monitor) {
+  mx_observer_replace(&op->monitor, monitor);
 }
 
 static void move_to_front(mx_cached_op *op, int index, mx_plan *plan) {
@@ -81,7 +89,7 @@ static void differentiate_eagerly(mx_builder *b, const mx_grad *grad) {
     inputs.items[i] = mx_op__view(b, inputs.items[i], .shape = inputs.items[i]->shape);
   mx_random_key key = call->frame->first_key;
   b->replayed_key = &key;
-  mx_arrays outputs = mx_graph_apply(b, &call->op->graph, inputs);
+  mx_arrays outputs = mx_graph_apply(b, &call->op->graph, inputs, NULL);
   b->replayed_key = NULL;
   mx_backward pass = {outputs, mx_grad_heads(b, grad), .keep_tape = true};
   mx_arrays gradients = mx_tape_gradients(b, &pass, inputs);
@@ -120,7 +128,7 @@ static mx_arrays run_plan(mx_builder *b, mx_cached_op *op, mx_plan *plan, mx_arr
   mx_arrays outputs = mx_builder_list(b, plan->outputs.count, NULL);
   mx_frame *frame = b->failed ? NULL : mx_builder_hold(b, mx_frame_new(plan));
   if (frame)
-    mx_builder_check(b, mx_frame_forward(frame, inputs.items, outputs.items));
+    mx_builder_check(b, mx_frame_forward(frame, inputs.items, outputs.items, NULL));
   hold_all(b, outputs.items, outputs.count);
   if (!plan->has_backward || b->failed)
     return outputs;
@@ -143,8 +151,11 @@ int mx_cached_op_invoke(mx_cached_op *op, mx_arrays inputs, mx_device device, mx
   bool *needs = b.record ? mx_builder_alloc(&b, given.count, sizeof *needs) : NULL;
   for (int i = 0; needs && i < given.count; i++)
     needs[i] = mx_array_recorded(given.items[i]);
-  mx_plan *plan = b.failed ? NULL : mx_builder_hold(&b, plan_for(op, &b, given, needs));
-  if (plan)
-    outputs = plan->dynamic ? mx_graph_apply(&b, &op->graph, given) : run_plan(&b, op, plan, given);
+  mx_plan *plan =
+      b.failed || op->monitor.call ? NULL : mx_builder_hold(&b, plan_for(op, &b, given, needs));
+  if (plan && !plan->dynamic)
+    outputs = run_plan(&b, op, plan, given);
+  else if (!b.failed)
+    outputs = mx_graph_apply(&b, plan ? &op->graph : &op->written, given, &op->monitor);
   return mx_eager_finish(&b, outputs, inputs, targets, results);
 }

@@ -6,6 +6,10 @@
 
 mx_cached_op *mx_cached_op_new(mx_symbol *symbol);
 
+// Shows the arrays of each node in later calls, which then run unplanned. Takes over the observer;
+// all zeros removes it. No other thread may be calling the graph.
+void mx_cached_op_set_monitor(mx_cached_op *op, mx_observer monitor);
+
 // Takes an array for each variable, in the graph's order, and delivers as mx_invoke does. `device`
 // is for a graph that has no variables.
 int mx_cached_op_invoke(mx_cached_op *op, mx_arrays inputs, mx_device device, mx_arrays targets,

@@ -1,13 +1,19 @@
 // Runs plans.
 #include <string.h>
 
+#include "array/pool.h"
 #include "exec/plan.h"
 #include "op/kernel.h"
+
+void mx_frame_forget(mx_frame *frame) {
+  mx_pool_give(frame->arena, frame->plan->arena_bytes);
+  frame->arena = NULL;
+}
 
 static void destroy_frame(void *self) {
   mx_frame *frame = self;
   mx_arrays_free(frame->outside, frame->plan->outside.count);
-  mx_release(frame->arena);
+  mx_frame_forget(frame);
   mx_release(frame->fault);
   mx_release(frame->plan);
   free(frame->operands);
@@ -23,8 +29,7 @@ mx_frame *mx_frame_new(mx_plan *plan) {
   frame->outside = MX_NEW(mx_array *, plan->outside.count);
   frame->operands = mx_alloc_raw(plan->most_operands * sizeof(mx_array));
   frame->operand_list = MX_NEW(mx_array *, plan->most_operands);
-  if (frame->outside && frame->operands && frame->operand_list &&
-      (frame->arena = mx_storage_new(plan->arena_bytes)))
+  if (frame->outside && frame->operands && frame->operand_list)
     return frame;
   mx_release(frame);
   return NULL;
@@ -50,7 +55,7 @@ static int attach(mx_frame *frame, mx_arrays list, mx_array *const *arrays) {
   return 0;
 }
 
-static int run_step(const mx_frame *frame, const mx_step *step, const mx_storage *arena) {
+static int run_step(const mx_frame *frame, const mx_step *step, void *arena) {
   mx_call call = step->call;
   bool any_element = false;
   for (int i = 0; i < call.in_count + call.out_count; i++) {
@@ -61,8 +66,10 @@ static int run_step(const mx_frame *frame, const mx_step *step, const mx_storage
     mx_place place = frame->plan->places[value->slot];
     const mx_array *outside = place.outside < 0 ? NULL : frame->outside[place.outside];
     memcpy(operand, value, sizeof *operand);
-    operand->storage = outside ? outside->storage : NULL;
-    operand->data = (char *)(outside ? outside->data : arena->data) + place.offset;
+    if (!value->storage) {
+      operand->storage = outside ? outside->storage : NULL;
+      operand->data = (char *)(outside ? outside->data : arena) + place.offset;
+    }
     if (i >= call.in_count)
       any_element |= mx_array_size(value) > 0;
     else if (outside && call.op->mutates && call.op->inputs[mx_op_input_port(call.op, i)].mutated)
@@ -74,22 +81,29 @@ static int run_step(const mx_frame *frame, const mx_step *step, const mx_storage
   return any_element ? mx_kernel_run(step->kernel, &call) : 0;
 }
 
-// Runs steps [begin, end), which read the list `sources` and write the list `planned`.
-static int run_pass(mx_frame *frame, int begin, int end, const mx_storage *arena, mx_arrays sources,
-                    mx_arrays planned, mx_array **results) {
-  MX_TRY(attach(frame, planned, results));
-  mx_array **made = handles(frame, planned);
+// Steps [begin, end), which read the list `sources` and write the list `planned`.
+typedef struct {
+  int begin, end;
+  mx_arrays sources, planned;
+  void *arena;
+  bool skips_updates;
+} pass;
+
+static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
+  MX_TRY(attach(frame, job->planned, results));
+  mx_array **made = handles(frame, job->planned);
   if (!frame->fault)
-    frame->fault = mx_fault_among(handles(frame, sources), sources.count);
-  for (int i = 0; i < planned.count; i++)
+    frame->fault = mx_fault_among(handles(frame, job->sources), job->sources.count);
+  for (int i = 0; i < job->planned.count; i++)
     if (made[i])
       mx_array_will_overwrite(made[i]);
-  for (int index = begin; index < end && !frame->fault; index++) {
+  for (int index = job->begin; index < job->end && !frame->fault; index++) {
     const mx_step *step = &frame->plan->program.steps.items[index];
-    if (!step->is_dead && !step->is_view && run_step(frame, step, arena))
+    bool skipped = step->is_dead || step->is_view || (job->skips_updates && step->call.op->mutates);
+    if (!skipped && run_step(frame, step, job->arena))
       MX_TRY(!(frame->fault = mx_fault_new()));
   }
-  for (int i = 0; i < planned.count; i++) {
+  for (int i = 0; i < job->planned.count; i++) {
     if (made[i] && frame->fault)
       mx_array_spoil(made[i], frame->fault);
     if (made[i] && !results[i])
@@ -98,30 +112,41 @@ static int run_pass(mx_frame *frame, int begin, int end, const mx_storage *arena
   return 0;
 }
 
-int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs) {
+int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs,
+                     const mx_random_key *repeated) {
   const mx_plan *plan = frame->plan;
   MX_TRY(attach(frame, plan->inputs, inputs));
+  MX_TRY(!frame->arena && !(frame->arena = mx_pool_take(plan->arena_bytes)));
   mx_release(frame->fault);
   frame->fault = NULL;
-  if (plan->program.random_count)
+  if (repeated)
+    frame->first_key = *repeated;
+  else if (plan->program.random_count)
     frame->first_key =
         mx_random_take_keys(plan->outputs.items[0]->device, plan->program.random_count);
-  return run_pass(frame, 0, plan->forward_steps, frame->arena, plan->inputs, plan->outputs,
-                  outputs);
+  pass job = {0, plan->forward_steps, plan->inputs, plan->outputs, frame->arena, repeated};
+  int status = run_pass(frame, &job, outputs);
+  if (status || !plan->has_backward)
+    mx_frame_forget(frame);
+  return status;
 }
 
 int mx_frame_backward(mx_frame *frame, mx_array *const *head_gradients, mx_array **gradients,
                       bool again) {
   const mx_plan *plan = frame->plan;
+  if (!frame->arena)
+    return mx_fail("an earlier backward pass used up what the forward pass saved");
   MX_TRY(attach(frame, plan->head_gradients, head_gradients));
   // The pass reuses the memory of each saved value once it is done with it.
-  mx_storage *arena = again ? mx_storage_new(plan->arena_bytes) : mx_retain(frame->arena);
-  if (!arena)
+  pass job = {plan->forward_steps, plan->program.steps.count, plan->head_gradients, plan->gradients,
+              again ? mx_pool_take(plan->arena_bytes) : frame->arena};
+  if (!job.arena)
     return -1;
   if (again)
-    memcpy(arena->data, frame->arena->data, plan->arena_bytes);
-  int status = run_pass(frame, plan->forward_steps, plan->program.steps.count, arena,
-                        plan->head_gradients, plan->gradients, gradients);
-  mx_release(arena);
+    memcpy(job.arena, frame->arena, plan->arena_bytes);
+  else
+    frame->arena = NULL;
+  int status = run_pass(frame, &job, gradients);
+  mx_pool_give(job.arena, plan->arena_bytes);
   return status;
 }

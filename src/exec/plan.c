@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "graph/tape.h"
 #include "op/kernel.h"
 #include "ops/core.h"
@@ -29,7 +30,7 @@ static mx_arrays trace(mx_plan *plan, const mx_graph *graph) {
   mx_arrays inputs = mx_builder_list(&whole.builder, plan->inputs.count, NULL);
   for (int i = 0; i < inputs.count; i++)
     inputs.items[i] = mx_program_input(&whole, plan->inputs.items[i]);
-  mx_arrays outputs = mx_graph_apply(&whole.builder, graph, inputs);
+  mx_arrays outputs = mx_graph_apply(&whole.builder, graph, inputs, NULL);
   plan->dynamic = whole.builder.met_dynamic;
   if (mx_builder_check(b, whole.builder.failed))
     outputs = mx_program_replay(b, &whole, plan->inputs, outputs);
@@ -83,7 +84,15 @@ static int lay_out(mx_plan *plan) {
     plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);
   }
   MX_TRY(mx_builder_close(&program->builder));
-  MX_TRY(mx_program_prune(program, plan->outside));
+  MX_TRY(mx_program_fold_constants(program, plan->outside));
+  bool *read = MX_NEW(bool, program->values.count);
+  if (!read)
+    return -1;
+  mx_program_prune(program, plan->outputs, plan->gradients, read);
+  for (int i = 0; i < plan->head_gradients.count; i++)
+    if (plan->head_gradients.items[i] && !read[plan->head_gradients.items[i]->slot])
+      plan->head_gradients.items[i] = NULL;
+  free(read);
   if (!(plan->places = MX_NEW(mx_place, program->values.count)))
     return -1;
   return mx_memory_plan(program, plan->outside, plan->places, &plan->arena_bytes);
@@ -146,4 +155,38 @@ bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inpu
            plan->needs[i] == (needs && needs[i]);
   }
   return same;
+}
+
+static void write_values(FILE *stream, mx_array *const *values, int count) {
+  for (int i = 0; i < count; i++)
+    if (values[i])
+      fprintf(stream, " %%%d%s", values[i]->slot, MX_SHAPE_TEXT(&values[i]->shape));
+}
+
+// Programs read the total from the third line from the end, as MXNet has it.
+static int write_plan(FILE *stream, const void *context) {
+  const mx_plan *plan = context;
+  if (plan->dynamic)
+    fputs("A shape depends on the data, so the graph runs node by node.\n", stream);
+  for (int index = 0; !plan->dynamic && index < plan->program.steps.count; index++) {
+    const mx_step *step = &plan->program.steps.items[index];
+    if (step->is_dead)
+      continue;
+    fprintf(stream, "%s %s", index < plan->forward_steps ? "forward" : "backward",
+            step->call.op->name);
+    write_values(stream, step->call.in, step->call.in_count);
+    fputs(" ->", stream);
+    write_values(stream, step->call.out, step->call.out_count);
+    fputc('\n', stream);
+  }
+  fprintf(stream, "Total %zu MB allocated\nArena of %zu bytes\n", plan->arena_bytes >> 20,
+          plan->arena_bytes);
+  return 0;
+}
+
+char *mx_plan_describe(const mx_plan *plan) {
+  char *text = NULL;
+  size_t size;
+  mx_file_collect(write_plan, plan, &text, &size);
+  return text;
 }

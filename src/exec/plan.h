@@ -15,8 +15,8 @@ typedef struct {
   // If a shape depends on the data there is no program, and the graph has to be applied eagerly.
   bool dynamic;
 
-  // The values that live outside the arena. A head gradient is NULL where nothing flows back from
-  // the output, and a gradient is NULL where it is zero or not wanted.
+  // The values that live outside the arena. A head gradient is NULL where the backward pass does
+  // not read it, and a gradient is NULL where it is zero or not wanted.
   mx_arrays inputs, outputs, head_gradients, gradients;
   mx_arrays outside; // those four lists, end to end
   bool has_backward;
@@ -35,10 +35,13 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
 bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inputs,
                     const bool *needs);
 
+// The steps and the memory, as text that the caller frees.
+char *mx_plan_describe(const mx_plan *plan);
+
 typedef struct {
   mx_object object;
   mx_plan *plan;
-  mx_storage *arena;
+  void *arena; // NULL unless it holds what a backward pass needs
   mx_random_key first_key;
   mx_fault *fault;
   mx_array **outside; // handles without history, in the order of `plan->outside`
@@ -50,8 +53,13 @@ mx_frame *mx_frame_new(mx_plan *plan);
 
 // Each result is written into the array that the caller gives, which must fit and must not overlap
 // what the pass reads, or in place of a NULL into a new one that the caller then owns. A kernel's
-// failure is left on the results.
-int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs);
+// failure is left on the results. With `repeated`, the `first_key` of an earlier pass, this one
+// draws the same random numbers and skips the updates in place.
+int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **outputs,
+                     const mx_random_key *repeated);
+
+// Gives back the memory of what the forward pass saved.
+void mx_frame_forget(mx_frame *frame);
 
 // Needs a head gradient wherever the plan has one, and fills a gradient wherever the plan has one.
 // Unless `again`, the pass uses up what the forward pass saved.

@@ -5,6 +5,7 @@
 typedef struct {
   mx_builder *b;
   const mx_graph *graph;
+  const mx_observer *observer;
   mx_array **values; // retained while they have uses left
   int *uses;
   mx_shape *shapes; // inferred, if a node leaves part of its shape open
@@ -48,6 +49,27 @@ static mx_array *use(const application *job, mx_entry entry) {
   return array;
 }
 
+// Frees `name`.
+static void show(const application *job, const mx_node *node, char *name, const mx_array *array) {
+  mx_builder *b = job->b;
+  const mx_observer *observer = job->observer;
+  mx_array *shown = mx_builder_check(b, !name) ? mx_builder_hold(b, mx_array_alias(array)) : NULL;
+  if (shown && observer->call)
+    mx_builder_check(b, observer->call(observer->context, name, node->op->name, shown));
+  free(name);
+}
+
+// An input that is a variable is shown under its own name too.
+static void show_inputs(const application *job, const mx_node *node, mx_arrays in) {
+  for (int k = 0; k < in.count && !job->b->failed; k++) {
+    if (!in.items[k])
+      continue;
+    if (!node->inputs[k].node->op)
+      show(job, node, mx_entry_name(node->inputs[k]), in.items[k]);
+    show(job, node, mx_format("%s_%s", node->name, mx_infer_port(node, k)->name), in.items[k]);
+  }
+}
+
 static void apply_node(const application *job, const mx_graph_node *at) {
   mx_builder *b = job->b;
   const mx_node *node = at->node;
@@ -61,7 +83,11 @@ static void apply_node(const application *job, const mx_graph_node *at) {
   mx_arrays in = mx_builder_list(b, node->input_count, NULL);
   for (int k = 0; k < in.count; k++)
     in.items[k] = use(job, node->inputs[k]);
+  if (job->observer && job->observer->inputs_too)
+    show_inputs(job, node, in);
   mx_arrays out = mx_apply_all(b, node->op, closed ? closed : node->params, in);
+  for (int k = 0; job->observer && k < out.count && !b->failed; k++)
+    show(job, node, mx_entry_name((mx_entry){at->node, k}), out.items[k]);
   for (int k = 0; k < out.count && !b->failed; k++)
     if (job->uses[at->first_value + k])
       job->values[at->first_value + k] = mx_retain(out.items[k]);
@@ -71,8 +97,17 @@ static void apply_node(const application *job, const mx_graph_node *at) {
     mx_error_wrap("node %s", node->name);
 }
 
-mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs) {
-  application job = {b, graph, mx_builder_list(b, graph->value_count, NULL).items,
+void mx_observer_replace(mx_observer *place, mx_observer observer) {
+  mx_observer old = *place;
+  *place = observer;
+  if (old.release)
+    old.release(old.context);
+}
+
+mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
+                         const mx_observer *observer) {
+  application job = {b, graph, observer && observer->call ? observer : NULL,
+                     mx_builder_list(b, graph->value_count, NULL).items,
                      mx_builder_alloc(b, graph->value_count, sizeof(int))};
   mx_arrays heads = mx_builder_list(b, graph->symbol->heads.count, NULL);
   if (inputs.count != graph->variables.count)

@@ -47,7 +47,16 @@ static inline const mx_graph_node *mx_graph_variable(const mx_graph *graph, int 
 }
 
 // Calls the graph's operators on a builder, with an array for each variable, and gives the heads.
-mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs);
+// `observer` may be NULL.
+mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
+                         const mx_observer *observer);
+
+// Releases the observer in `place`, if any, and puts another there.
+void mx_observer_replace(mx_observer *place, mx_observer observer);
+
+// Opens a graph with the same variables and results, in which nodes that compute the same are one.
+// MXNET_ELIMINATE_COMMON_EXPR=0 turns that off. Close it even if this fails.
+int mx_graph_merge_repeats(mx_graph *merged, const mx_graph *graph);
 
 // A copy with new nodes. `replacements` is NULL, or has for each variable the entry that takes its
 // place, if any. `name`, unless NULL, renames the node of the first head. `bypassed`, unless NULL,

@@ -55,22 +55,23 @@ static mx_dtype find_common(const inference *job, const mx_graph_node *at, mx_bu
   return node->input_count ? MX_DTYPE_UNKNOWN : MX_FLOAT32;
 }
 
-// Outputs of any dtype get theirs from a trial of the composition.
-static int learn_by_trial(inference *job, const mx_graph_node *at, mx_builder *b) {
+// Outputs of any dtype get theirs from a trial of the composition on vectors of `size` elements.
+static int learn_by_trial(inference *job, const mx_graph_node *at, int64_t size) {
   const mx_node *node = at->node;
-  mx_arrays in = mx_builder_list(b, node->input_count, NULL);
-  for (int i = 0; i < in.count; i++) {
+  mx_builder b = {0};
+  mx_arrays in = mx_builder_list(&b, node->input_count, NULL), out = {0};
+  bool known = true;
+  for (int i = 0; known && i < in.count; i++) {
     int value = mx_infer_operand(job->graph, at, i);
-    if (value >= 0 && job->dtypes[value] == MX_DTYPE_UNKNOWN)
-      return 0;
-    if (value >= 0)
+    if (value >= 0 && (known = job->dtypes[value] != MX_DTYPE_UNKNOWN))
       in.items[i] =
-          mx_builder_hold(b, mx_array_describe(&MX_SHAPE(1), job->dtypes[value], MX_HOST));
+          mx_builder_hold(&b, mx_array_describe(&MX_SHAPE(size), job->dtypes[value], MX_HOST));
   }
-  mx_arrays out = mx_apply_all(b, node->op, node->params, in);
-  for (int i = 0; i < out.count && !b->failed; i++)
-    MX_TRY(learn(job, at, in.count + i, out.items[i]->dtype));
-  return 0;
+  if (known)
+    out = mx_apply_all(&b, node->op, node->params, in);
+  for (int i = 0; i < out.count && !b.failed; i++)
+    mx_builder_check(&b, learn(job, at, in.count + i, out.items[i]->dtype));
+  return mx_builder_close(&b);
 }
 
 static int visit(void *context, const mx_graph_node *at) {
@@ -88,8 +89,8 @@ static int visit(void *context, const mx_graph_node *at) {
       status = learn(job, at, i, mx_rules_dtype(&b, port, node->params, common));
     else if (job->dtypes[value] != MX_DTYPE_UNKNOWN)
       continue;
-    else if (i >= node->input_count)
-      status = learn_by_trial(job, at, &b);
+    else if (i >= node->input_count) // some inputs hold one element, or one for each output
+      status = learn_by_trial(job, at, 1) && learn_by_trial(job, at, node->output_count);
     else if (job->settling && common != MX_DTYPE_UNKNOWN && !node->inputs[i].node->op)
       status = learn(job, at, i, MX_FLOAT32);
   }

@@ -131,15 +131,17 @@ static int place_step(planner *job, const mx_call *call, int step) {
 static int place_all(planner *job, mx_arrays outside) {
   const mx_program *program = job->program;
   mx_memory_find_owners(program, job->owners);
-  for (int i = 0; i < program->values.count; i++)
+  for (int i = 0; i < program->values.count; i++) {
     job->places[i] = (mx_place){.outside = -1};
+    job->last_step[i] = -1;
+  }
   for (int i = 0; i < outside.count; i++)
     if (outside.items[i])
       job->places[job->owners[outside.items[i]->slot]].outside = i;
   for (int index = 0; index < program->steps.count; index++) {
     const mx_step *step = &program->steps.items[index];
     for (int i = 0; !step->is_dead && i < step->call.in_count + step->call.out_count; i++)
-      if (step->call.in[i])
+      if (step->call.in[i] && !step->call.in[i]->storage)
         job->last_step[job->owners[step->call.in[i]->slot]] = index;
   }
   for (int index = 0; index < program->steps.count; index++) {

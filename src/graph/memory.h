@@ -3,7 +3,8 @@
 
 #include "graph/program.h"
 
-// Where a value's elements are: `offset` bytes into an outside array, or into the arena.
+// Where a value's elements are: `offset` bytes into an outside array, or into the arena. A folded
+// constant has its own storage instead.
 typedef struct {
   int outside; // an index into the outside arrays, or -1
   size_t offset;

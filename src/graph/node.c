@@ -195,9 +195,10 @@ char *mx_entry_name(mx_entry entry) {
   const mx_node *node = entry.node;
   if (!node->op)
     return mx_strdup(node->name);
-  const char *output = node->op->outputs[mx_op_output_port(node->op, entry.output)].name;
+  const mx_op *op = node->op;
   const char *gap = *node->name ? "_" : "";
-  if (node->op->count_outputs)
-    return mx_format("%s%s%s%d", node->name, gap, output, entry.output);
-  return mx_format("%s%s%s", node->name, gap, output);
+  // Outputs are numbered where their count can vary, unless only one of several is in use.
+  if (op->count_outputs && (op->output_count == 1 || node->output_count > 1))
+    return mx_format("%s%s%s%d", node->name, gap, op->outputs[0].name, entry.output);
+  return mx_format("%s%s%s", node->name, gap, op->outputs[entry.output].name);
 }

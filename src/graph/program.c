@@ -72,23 +72,27 @@ mx_array *mx_program_input(mx_program *program, const mx_array *like) {
   return input && mx_builder_check(b, add_value(program, input)) ? input : &mx_placeholder;
 }
 
-int mx_program_prune(mx_program *program, mx_arrays results) {
-  bool *used = MX_NEW(bool, program->values.count);
-  if (!used)
-    return -1;
-  for (int i = 0; i < results.count; i++)
-    if (results.items[i])
-      used[results.items[i]->slot] = true;
+static void mark_used(mx_array *const *values, int count, bool *used) {
+  for (int i = 0; i < count; i++)
+    if (values[i])
+      used[values[i]->slot] = true;
+}
+
+void mx_program_prune(mx_program *program, mx_arrays outputs, mx_arrays gradients, bool *used) {
+  mark_used(outputs.items, outputs.count, used);
+  mark_used(gradients.items, gradients.count, used);
   for (int index = program->steps.count - 1; index >= 0; index--) {
     mx_step *step = &program->steps.items[index];
     const mx_call *call = &step->call;
     step->is_dead = !call->op->mutates;
     for (int i = 0; i < call->out_count; i++)
-      step->is_dead &= !used[call->out[i]->slot];
-    for (int i = 0; i < call->in_count && !step->is_dead; i++)
-      if (call->in[i])
-        used[call->in[i]->slot] = true;
+      step->is_dead &= !used[call->out[i]->slot] || call->out[i]->storage;
+    if (!step->is_dead)
+      mark_used(call->in, call->in_count, used);
   }
-  free(used);
-  return 0;
+  for (int i = 0; i < program->values.count; i++)
+    if (!used[i]) {
+      mx_release(program->values.items[i]->storage);
+      program->values.items[i]->storage = NULL;
+    }
 }

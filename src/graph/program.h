@@ -25,9 +25,14 @@ void mx_program_free(mx_program *program);
 // A new value that no step makes, with the shape, dtype and device of `like`.
 mx_array *mx_program_input(mx_program *program, const mx_array *like);
 
-// Marks the steps that neither lead to one of `results` nor update an input. `results` may hold
-// NULLs.
-int mx_program_prune(mx_program *program, mx_arrays results);
+// Computes the small values that depend on no input and no random number, and gives them storage.
+// It leaves the owners of `outside`, which may hold NULLs.
+int mx_program_fold_constants(mx_program *program, mx_arrays outside);
+
+// Marks as dead the steps that were folded, and those that neither lead to a value of the two lists
+// nor update an input. Sets `used` for each value that is still needed; the others lose their
+// storage.
+void mx_program_prune(mx_program *program, mx_arrays outputs, mx_arrays gradients, bool *used);
 
 // Calls the steps of `program`, which kept its operators whole, on `b`. Its first values stand
 // for `inputs`. Gives what stands for `results`. With fast kernels on, convolutions and what lies

@@ -4,7 +4,6 @@
 
 #include "array/pool.h"
 #include "base/lock.h"
-#include "base/table.h"
 #include "op/params.h"
 
 typedef struct scratch_block {
@@ -108,9 +107,7 @@ static mx_object *prepare(const mx_kernel *kernel, const mx_call *call) {
   sign(&signature, kernel, call);
   if (signature.count > MX_COUNT(signature.words))
     return kernel->prepare(call);
-  uint64_t hash = 0;
-  for (int i = 0; i < signature.count; i++)
-    hash = mx_hash_mix(hash, signature.words[i]);
+  uint64_t hash = mx_signature_hash(&signature);
   mx_object *state = NULL;
   if (!recall(cache[hash % SETS], &signature, &state)) {
     state = kernel->prepare(call);

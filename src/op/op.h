@@ -120,6 +120,7 @@ struct mx_op {
   const unsigned *grad_uses; // for each input port, the ports whose elements its gradient reads
 
   bool mutates, random;
+  bool draws;   // it is random, or calls an operator that is
   bool dynamic; // the kernel decides its outputs' shapes, and allocates them
 };
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "op/arg.h"
 
 static int expected(const char *what, const mx_arg *arg) {
@@ -287,4 +288,11 @@ void mx_signature_add_params(mx_signature *signature, const mx_op *op, const voi
       add_bytes(signature, field, param->type == MX_PARAM_DTYPE ? sizeof(mx_dtype) : 8);
     }
   }
+}
+
+uint64_t mx_signature_hash(const mx_signature *signature) {
+  uint64_t hash = 0;
+  for (int i = 0; i < signature->count; i++)
+    hash = mx_hash_mix(hash, signature->words[i]);
+  return hash;
 }

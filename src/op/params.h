@@ -28,3 +28,4 @@ typedef struct {
 
 void mx_signature_add(mx_signature *signature, int64_t word);
 void mx_signature_add_params(mx_signature *signature, const mx_op *op, const void *params);
+uint64_t mx_signature_hash(const mx_signature *signature);

@@ -6,6 +6,7 @@ from . import (
     base,
     context,
     engine,
+    executor,
     gluon,
     initializer,
     lr_scheduler,

@@ -46,6 +46,7 @@ int args_from_python(PyObject *object, py_list *list, mx_args *args);
 int string_from_python(PyObject *object, const char **text);
 mx_updater updater_from_python(PyObject *function);
 mx_callback callback_from_python(PyObject *function);
+mx_observer observer_from_python(PyObject *function);
 
 PyObject *arrays_to_python(mx_arrays arrays);
 PyObject *results_to_python(mx_results results);

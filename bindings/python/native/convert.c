@@ -302,13 +302,25 @@ static int call_python(PyObject *function, mx_arrays arguments, mx_arrays result
 }
 
 // An exception stays set on the thread, and raise_failure lets it through.
-static mx_status run_callback(void *context, mx_arrays arguments, mx_arrays results) {
-  PyGILState_STATE state = PyGILState_Ensure();
-  mx_status status = call_python(context, arguments, results);
+static mx_status leave_python(PyGILState_STATE state, mx_status status) {
   PyGILState_Release(state);
   if (status)
     mx_api_set_error("a Python function raised an exception");
   return status;
+}
+
+static mx_status run_callback(void *context, mx_arrays arguments, mx_arrays results) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  return leave_python(state, call_python(context, arguments, results));
+}
+
+static mx_status run_observer(void *context, const char *name, const char *op_name,
+                              mx_array *array) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  PyObject *returned =
+      PyObject_CallFunction(context, "ssN", name, op_name, array_to_python(mx_api_retain(array)));
+  Py_XDECREF(returned);
+  return leave_python(state, returned ? 0 : -1);
 }
 
 static void release_callback(void *context) {
@@ -337,4 +349,8 @@ mx_updater updater_from_python(PyObject *function) {
 
 mx_callback callback_from_python(PyObject *function) {
   return (mx_callback){run_callback, release_callback, Py_NewRef(function)};
+}
+
+mx_observer observer_from_python(PyObject *function) {
+  return (mx_observer){run_observer, release_callback, Py_NewRef(function)};
 }

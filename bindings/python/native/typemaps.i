@@ -43,10 +43,11 @@
 %typemap(in) const char * "if (string_from_python($input, (const char **)&$1)) SWIG_fail;"
 %typemap(freearg) const char * ""
 %typemap(in) mx_array * "if (array_from_python($input, &$1)) SWIG_fail;"
-%typemap(in) mx_symbol *, mx_kvstore *, mx_cached_op *
+%typemap(in) mx_symbol *, mx_cached_op *, mx_executor *, mx_kvstore *
   "if (!($1 = PyCapsule_GetPointer($input, \"$*1_ltype\"))) SWIG_fail;"
 %typemap(in) mx_updater "$1 = updater_from_python($input);"
 %typemap(in) mx_callback "$1 = callback_from_python($input);"
+%typemap(in) mx_observer "$1 = observer_from_python($input);"
 
 %define LIST_ARGUMENT(Type, conversion)
 %typemap(arginit, noblock=1) Type { py_list list$argnum; list$argnum.kept = list$argnum.block = NULL; }
@@ -91,3 +92,4 @@ RESULT(mx_results, results_to_python(*$1))
 RESULT(mx_kvstore *, handle_to_python(*$1, "mx_kvstore"))
 RESULT(mx_symbol *, handle_to_python(*$1, "mx_symbol"))
 RESULT(mx_cached_op *, handle_to_python(*$1, "mx_cached_op"))
+RESULT(mx_executor *, handle_to_python(*$1, "mx_executor"))

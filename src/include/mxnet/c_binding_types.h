@@ -13,6 +13,7 @@ typedef struct mx_array mx_array;
 typedef struct mx_kvstore mx_kvstore;
 typedef struct mx_symbol mx_symbol;
 typedef struct mx_cached_op mx_cached_op;
+typedef struct mx_executor mx_executor;
 
 typedef struct {
   mx_array **items;
@@ -88,3 +89,12 @@ typedef struct {
   void (*release)(void *context);
   void *context;
 } mx_callback;
+
+// A function of the binding's language that is shown the arrays of a running graph, with their
+// names and their operators'. It borrows them, and fails as an mx_callback does.
+typedef struct {
+  mx_status (*call)(void *context, const char *name, const char *op_name, mx_array *array);
+  void (*release)(void *context); // may be NULL
+  void *context;
+  bool inputs_too;
+} mx_observer;

@@ -6,6 +6,11 @@ from spec_calls import BFLOAT16, listed
 from spec_cases import assert_same_results, coarsest, each_operator, naming
 
 
+def has_outputs(op):
+    """An operator without any cannot be part of a graph."""
+    return op.name != "reset_arrays"
+
+
 def input_names(call):
     return [f"input{index}" for index in range(len(call.values))]
 
@@ -19,7 +24,7 @@ def as_numpy_dtype(dtype):
     return BFLOAT16 if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype)
 
 
-@each_operator(lambda op: not op.dynamic and (op.examples or op.cases))
+@each_operator(lambda op: has_outputs(op) and not op.dynamic and (op.examples or op.cases))
 def test_inferred_shapes(op):
     for case in op.examples + op.cases:
         call = case.call()
@@ -46,7 +51,7 @@ def test_deduced_shapes(op):
                 assert tuple(known) == actual, f"the shape of {hidden}"
 
 
-@each_operator()
+@each_operator(has_outputs)
 def test_inferred_dtypes(op):
     for case in op.cases or op.examples:
         for dtype in case.dtypes:
@@ -70,7 +75,7 @@ def as_cached_op(call):
     return apply
 
 
-@each_operator()
+@each_operator(has_outputs)
 def test_cached_op_matches_the_imperative_call(op):
     for case, call in op.calls() + op.calls(op.cases, precise=True):
         with naming(case, call):

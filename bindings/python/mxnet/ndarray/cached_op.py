@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from _mxnet import _capi
@@ -37,6 +37,12 @@ class CachedOp:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CachedOp, (self._symbol,)
+
+    def _register_op_hook(
+        self, callback: Callable[[str, str, NDArray], Any], monitor_all: bool = False
+    ) -> None:
+        """Calls `callback(name, operator, array)` for each node's outputs, or its inputs too."""
+        _capi.cached_op_set_monitor(self._handle, callback, monitor_all)
 
     def __call__(self, *args: NDArray, out: Any = None, default_ctx: Context | None = None) -> Any:
         """Takes an array for each name in `sym.list_inputs()`; gives an array or a list."""

@@ -36,10 +36,8 @@ def _infer(
     known = kwargs or dict(zip(arguments, args, strict=False))
     inputs, outputs, complete = run([known.get(name) for name in names])
     if complete or partial:
-        states = set(symbol.list_auxiliary_states())
-        pairs = list(zip(names, inputs, strict=True))
-        of_arguments = [value for name, value in pairs if name not in states]
-        return of_arguments, list(outputs), [value for name, value in pairs if name in states]
+        of_arguments, of_states = symbol._split_inputs(inputs)
+        return of_arguments, list(outputs), of_states
     missing = [
         f"{name}: {value}"
         for name, value in zip(names, inputs, strict=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 from _mxnet import _capi
@@ -14,6 +14,7 @@ from ..base import NotImplementedForSymbol
 from ..name import NameManager
 from . import _inference
 from ._arithmetic import Arithmetic
+from ._binding import Binding
 
 
 def _needs_array(name: str, alias: str | None = None) -> Callable[..., NoReturn]:
@@ -24,7 +25,7 @@ def _needs_array(name: str, alias: str | None = None) -> Callable[..., NoReturn]
     return method
 
 
-class Symbol(Arithmetic, Methods):
+class Symbol(Arithmetic, Binding, Methods):
     """One or more outputs of a graph. Make one with `var`, an operator, `Group` or `load`."""
 
     __array_priority__ = 1000.0  # so that NumPy's scalars leave arithmetic to this class
@@ -141,6 +142,17 @@ class Symbol(Arithmetic, Methods):
     def list_auxiliary_states(self) -> list[str]:
         """The names of the variables that operators update, such as BatchNorm's statistics."""
         return _capi.symbol_inputs(self._handle, False, True)
+
+    def _split_inputs(self, items: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+        """An item for each variable, as those of the arguments and of the auxiliary states."""
+        parts: tuple[list[Any], list[Any]] = [], []
+        for mark, item in zip(_capi.symbol_auxiliary_marks(self._handle), items, strict=True):
+            parts[mark].append(item)
+        return parts
+
+    def _join_inputs(self, of_arguments: Iterable[Any], of_states: Iterable[Any]) -> list[Any]:
+        parts = iter(of_arguments), iter(of_states)
+        return [next(parts[mark]) for mark in _capi.symbol_auxiliary_marks(self._handle)]
 
     def infer_shape(self, /, *args: Any, **kwargs: Any) -> _inference.Inferred:
         """The shapes of the arguments, the outputs and the auxiliary states, from those given.

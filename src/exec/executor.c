@@ -1,0 +1,182 @@
+// Running executors.
+#include "exec/executor.h"
+
+#include <string.h>
+
+#include "exec/eager.h"
+#include "ops/broadcast.h"
+#include "ops/core.h"
+
+static mx_builder builder_for(const mx_executor *executor, bool training) {
+  mx_builder b = mx_eager_builder();
+  b.record = NULL;
+  b.training = training;
+  b.np_shape = executor->np_shape;
+  b.device = executor->placement.device;
+  return b;
+}
+
+mx_frame *mx_executor_frame(mx_executor *executor, mx_run_kind kind) {
+  if (!executor->frames[kind]) {
+    mx_builder modes = builder_for(executor, kind == MX_TRAIN);
+    mx_plan *plan = mx_plan_create(&executor->merged, &modes, executor->values,
+                                   kind == MX_PREDICT ? NULL : executor->needs);
+    executor->frames[kind] = plan ? mx_frame_new(plan) : NULL;
+    mx_release(plan);
+  }
+  return executor->frames[kind];
+}
+
+static void forget_latest(mx_executor *executor) {
+  if (executor->latest)
+    mx_frame_forget(executor->latest);
+  mx_arrays_free(executor->recorded.items, executor->recorded.count);
+  executor->latest = NULL;
+  executor->recorded = (mx_arrays){0};
+}
+
+static void deliver_output(mx_builder *b, mx_executor *executor, int index, mx_array *output) {
+  mx_array **bound = &executor->outputs.items[index];
+  if (executor->dynamic) {
+    mx_array *made = mx_array_new(&output->shape, output->dtype, (*bound)->device);
+    if (!mx_builder_check(b, !made))
+      return;
+    mx_release(*bound);
+    *bound = made;
+  }
+  mx_array_assign(*bound, output);
+}
+
+// Runs node by node, on the tape.
+static int forward_unplanned(mx_executor *executor, bool training) {
+  mx_builder b = builder_for(executor, training);
+  b.record = mx_tape_record;
+  mx_arrays inputs = mx_builder_list(&b, executor->values.count, NULL);
+  for (int i = 0; i < inputs.count && !b.failed; i++)
+    if ((inputs.items[i] = mx_builder_hold(&b, mx_array_alias(executor->values.items[i]))) &&
+        executor->needs[i])
+      mx_builder_check(&b, mx_tape_mark_variable(inputs.items[i], NULL, MX_GRAD_WRITE));
+  mx_arrays outputs = mx_graph_apply(&b, &executor->graph, inputs, &executor->monitor);
+  for (int i = 0; i < outputs.count && !b.failed; i++)
+    deliver_output(&b, executor, i, outputs.items[i]);
+  int count = inputs.count + outputs.count;
+  mx_array **kept = b.failed ? NULL : MX_NEW(mx_array *, count);
+  if (mx_builder_check(&b, !kept)) {
+    for (int i = 0; i < count; i++)
+      kept[i] = mx_retain(i < inputs.count ? inputs.items[i] : outputs.items[i - inputs.count]);
+    forget_latest(executor); // the monitor may have run a pass
+    executor->recorded = (mx_arrays){kept, count};
+  }
+  return mx_builder_close(&b);
+}
+
+int mx_executor_forward(mx_executor *executor, bool training) {
+  forget_latest(executor);
+  if (executor->dynamic || executor->monitor.call)
+    return forward_unplanned(executor, training);
+  mx_frame *frame = executor->latest =
+      mx_executor_frame(executor, training ? MX_TRAIN : MX_PREDICT);
+  return frame ? mx_frame_forward(frame, executor->values.items, executor->outputs.items, NULL)
+               : -1;
+}
+
+// Puts a computed gradient, or zeros for NULL, where its variable asked for it.
+static void deliver_gradient(mx_builder *b, const mx_executor *executor, int index, mx_array *sum) {
+  mx_array *gradient = executor->gradients.items[index];
+  bool adds = executor->requests[index] == MX_GRAD_ADD;
+  if (!gradient || sum == gradient || b->failed || (adds && !sum))
+    return;
+  if (adds) {
+    mx_array *terms[] = {gradient, mx_fn_cast_to(b, sum, gradient->dtype)};
+    mx_apply(b, &(mx_call){&mx_def_elemwise_add, NULL, terms, &gradient, 2, .out_count = 1});
+    sum = gradient;
+  }
+  if (!sum) {
+    mx_array_will_overwrite(gradient);
+    memset(gradient->data, 0, mx_array_bytes(gradient));
+  } else if (!b->failed) {
+    mx_array_assign(executor->gradients.items[index], sum);
+  }
+}
+
+static void backward_unplanned(mx_builder *b, const mx_executor *executor, mx_arrays given) {
+  int count = executor->values.count;
+  mx_arrays inputs = {executor->recorded.items, count}, sums = {0};
+  mx_backward pass = {{inputs.items + count, executor->outputs.count}, given, .keep_tape = true};
+  bool any = false;
+  for (int i = 0; i < pass.heads.count; i++)
+    any |= mx_array_recorded(pass.heads.items[i]);
+  if (any)
+    sums = mx_tape_gradients(b, &pass, inputs);
+  for (int i = 0; i < count; i++)
+    deliver_gradient(b, executor, i, i < sums.count ? sums.items[i] : NULL);
+}
+
+// A frame that holds what the backward pass needs. If the latest pass did not save that, or it has
+// been used up, the pass is repeated into outputs of its own.
+static mx_frame *frame_with_saved_values(mx_executor *executor) {
+  const mx_frame *latest = executor->latest;
+  mx_frame *frame =
+      mx_executor_frame(executor, latest->plan->training ? MX_TRAIN : MX_PREDICT_WITH_GRADIENTS);
+  if (!frame || frame->arena || !frame->plan->has_backward)
+    return frame;
+  mx_array **outputs = MX_NEW(mx_array *, executor->outputs.count);
+  int status =
+      outputs ? mx_frame_forward(frame, executor->values.items, outputs, &latest->first_key) : -1;
+  mx_arrays_free(outputs, outputs ? executor->outputs.count : 0);
+  return status ? NULL : frame;
+}
+
+static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, mx_array *given) {
+  const mx_array *output = executor->outputs.items[index];
+  mx_array **ones = &executor->ones.items[index];
+  if (!given) {
+    mx_array *made = *ones ? NULL : mx_fn_ones(b, output->shape, output->dtype);
+    return *ones || b->failed ? *ones : (*ones = mx_retain(made));
+  }
+  if (!mx_shape_equal(&given->shape, &output->shape))
+    return mx_builder_fail(b, "output %d has shape %s, but its head gradient has %s", index,
+                           MX_SHAPE_TEXT(&output->shape), MX_SHAPE_TEXT(&given->shape));
+  for (int i = 0; i < executor->targets.count; i++)
+    if (executor->targets.items[i] && executor->targets.items[i]->storage == given->storage)
+      given = mx_op__copy(b, given);
+  return mx_fn_cast_to(b, given, output->dtype);
+}
+
+static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays given) {
+  mx_frame *frame = frame_with_saved_values(executor);
+  if (!mx_builder_check(b, !frame))
+    return;
+  const mx_plan *plan = frame->plan;
+  for (int i = 0; i < executor->heads.count; i++)
+    if (plan->head_gradients.items[i])
+      executor->heads.items[i] = head_gradient(b, executor, i, given.count ? given.items[i] : NULL);
+  if (plan->has_backward && !b->failed)
+    mx_builder_check(
+        b, mx_frame_backward(frame, executor->heads.items, executor->targets.items, false));
+  for (int i = 0; i < executor->gradients.count; i++)
+    deliver_gradient(b, executor, i, plan->gradients.items[i] ? executor->targets.items[i] : NULL);
+}
+
+int mx_executor_backward(mx_executor *executor, mx_arrays head_gradients) {
+  if (head_gradients.count && head_gradients.count != executor->outputs.count)
+    return mx_fail("there are %d head gradients for %d outputs", head_gradients.count,
+                   executor->outputs.count);
+  if (!executor->latest && !executor->recorded.items)
+    MX_TRY(mx_executor_forward(executor, true));
+  mx_builder b = builder_for(executor, true);
+  if (executor->latest)
+    backward_planned(&b, executor, head_gradients);
+  else
+    backward_unplanned(&b, executor, head_gradients);
+  return mx_builder_close(&b);
+}
+
+void mx_executor_set_monitor(mx_executor *executor, mx_observer monitor) {
+  mx_observer_replace(&executor->monitor, monitor);
+}
+
+char *mx_executor_describe(mx_executor *executor) {
+  const mx_frame *frame = executor->frames[executor->frames[MX_TRAIN] ? MX_TRAIN : MX_PREDICT];
+  return mx_plan_describe(frame->plan);
+}

@@ -1,0 +1,114 @@
+"""Composing symbols, their names and attributes, and inference."""
+
+import copy
+import json
+import pickle
+
+import mxnet as mx
+import numpy as np
+import pytest
+from mxnet import nd, sym
+
+
+def two_layers():
+    hidden = sym.FullyConnected(sym.var("data"), num_hidden=4, name="fc1")
+    return sym.FullyConnected(sym.BatchNorm(hidden, name="bn"), num_hidden=2, name="fc2")
+
+
+def test_automatic_names():
+    with mx.name.NameManager():
+        data = sym.var("data")
+        net = sym.SoftmaxOutput(sym.FullyConnected(data + data * 2, num_hidden=1, no_bias=True))
+        with mx.name.Prefix("p_"):
+            parts = sym.split(net, num_outputs=2)
+    assert parts.list_outputs() == ["p_split0_output0", "p_split0_output1"]
+    assert net.get_internals().list_outputs() == [
+        *("data", "_mulscalar0_output", "_plus0_output", "fullyconnected0_weight"),
+        *("fullyconnected0_output", "softmaxoutput0_label", "softmaxoutput0_output"),
+    ]
+
+
+def test_arguments_states_and_children():
+    net = two_layers()
+    assert net.list_auxiliary_states() == ["bn_moving_mean", "bn_moving_var"]
+    assert net.list_arguments()[:4] == ["data", "fc1_weight", "fc1_bias", "bn_gamma"]
+    assert net.get_children().list_outputs() == ["bn_output", "fc2_weight", "fc2_bias"]
+    assert net.get_internals()["fc1_output"].name == "fc1"
+
+
+def test_calling_a_symbol_replaces_variables_in_a_copy():
+    doubled = sym.var("x") * 2
+    composed = doubled(x=sym.var("y") + 1, name="again")
+    assert (doubled.list_arguments(), composed.list_arguments()) == (["x"], ["y"])
+    assert composed.name == "again"
+    assert composed.eval(y=nd.array([2]))[0].asscalar() == 6
+
+
+def test_attributes_and_scopes():
+    with mx.AttrScope(ctx_group="a", __mood__="calm"):
+        data = sym.var("data", lr_mult=2, attr={"__mood__": "glad"})
+        net = sym.FullyConnected(data, num_hidden=3, name="fc")
+    assert (data.attr("__mood__"), data.attr("lr_mult"), data.attr("absent")) == ("glad", "2", None)
+    assert net.attr("num_hidden") == "3"
+    assert net.attr_dict()["fc_weight"]["__ctx_group__"] == "a"
+
+
+@pytest.mark.parametrize(
+    "duplicate",
+    [copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s)), lambda s: sym.load_json(s.tojson())],
+)
+def test_copies_are_the_same_graph(duplicate):
+    net = sym.Group([two_layers(), sym.var("other", shape=(1, 2))])
+    assert json.loads(duplicate(net).tojson()) == json.loads(net.tojson())
+
+
+def test_shapes_follow_forwards_and_backwards():
+    arguments, outputs, states = two_layers().infer_shape(data=(5, 3))
+    assert (arguments[1], outputs, states) == ((4, 3), [(5, 2)], [(4,), (4,)])
+    state = sym.FullyConnected(sym.var("state", shape=(0, 7)), num_hidden=2)
+    assert (state + sym.var("x")).infer_shape(x=(5, 2))[0][0] == (5, 7)
+
+
+def test_partial_shapes():
+    arguments, outputs, _ = two_layers().infer_shape_partial(data=(0, 3))
+    assert (arguments[0], arguments[1], outputs) == ((0, 3), (4, 3), [(0, 2)])
+    with mx.np_shape():
+        assert two_layers().infer_shape_partial(data=(-1, 3))[1] == [(-1, 2)]
+    with pytest.warns(UserWarning, match="data"):
+        assert two_layers().infer_shape() == (None, None, None)
+
+
+def test_zeros_take_their_open_sizes_from_their_users():
+    total = sym.Group([sym.zeros((0, 2)) + sym.var("x"), sym.zeros((0, 2)) + sym.var("y")])
+    outputs = total.eval(x=nd.ones((3, 2)), y=nd.ones((5, 2)))
+    assert [each.shape for each in outputs] == [(3, 2), (5, 2)]
+
+
+def test_dtypes():
+    arguments, outputs, states = two_layers().infer_type(data="float16")
+    assert (arguments[1], arguments[3], outputs) == (np.float16, np.float32, [np.float16])
+    assert states == [np.float32] * 2
+    assert two_layers().infer_type(fc2_weight="float64")[0][0] == np.float64
+
+
+def test_contradictions_name_the_node():
+    with pytest.raises(mx.MXNetError, match=r"node fc1.*weight.*\(4, 9\)"):
+        two_layers().infer_shape(data=(5, 3), fc1_weight=(4, 9))
+    with pytest.raises(mx.MXNetError, match=r"node fc1.*float64"):
+        two_layers().infer_type(data="float32", fc1_weight="float64")
+    with pytest.raises(mx.MXNetError, match="num_hiden"):
+        sym.FullyConnected(sym.var("x"), num_hidden=1, num_hiden=1)
+
+
+def test_symbols_do_not_broadcast():
+    with pytest.raises(mx.MXNetError, match="shape"):
+        (sym.var("a") + sym.var("b")).infer_shape(a=(2, 3), b=(3,))
+
+
+def test_the_tape_as_a_symbol():
+    x = nd.array([1.0, 2.0])
+    x.attach_grad()
+    with mx.autograd.record():
+        y = nd.exp(x) * x
+    graph = mx.autograd.get_symbol(y)
+    np.testing.assert_allclose(graph.eval(var0=x)[0].asnumpy(), y.asnumpy())
