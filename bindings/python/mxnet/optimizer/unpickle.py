@@ -1,4 +1,4 @@
-"""Reads saved optimizer states. They are pickles, so only a few harmless classes are admitted."""
+"""Saved optimizer states. They are pickles, so only a few harmless classes are read back."""
 
 import io
 import pickle
@@ -12,9 +12,17 @@ from ..lr_scheduler import LRScheduler
 from ..ndarray import NDArray
 from .base import Index, Optimizer
 
+_NUMERIC_KINDS = "biuf"
+
 
 def _numpy_scalar(dtype: np.dtype, data: bytes) -> Any:
     return np.frombuffer(data, dtype)[0]  # refuses dtypes that hold objects
+
+
+def _numpy_array(values: list[Any], dtype: str) -> np.ndarray:
+    if np.dtype(dtype).kind not in _NUMERIC_KINDS:
+        raise ValueError(f"an array of {dtype} holds no numbers")
+    return np.array(values, dtype)
 
 
 def _empty_numpy_array(*placeholders: Any) -> np.ndarray:
@@ -30,6 +38,7 @@ _ADMITTED: dict[tuple[str, str], Any] = {
     ("collections", "OrderedDict"): OrderedDict,
     ("_codecs", "encode"): _text_as_bytes,
     ("numpy", "dtype"): np.dtype,
+    ("numpy", "array"): _numpy_array,
     # Only ever an argument of _reconstruct. The real class could lay objects over raw bytes.
     ("numpy", "ndarray"): None,
 }
@@ -52,6 +61,24 @@ class _StateUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(
             f"{module}.{name} is not an array, nor an Optimizer or LRScheduler already imported"
         )
+
+
+class _StatePickler(pickle.Pickler):
+    """NumPy 2 pickles its values by a module that the NumPy 1 under MXNet 1.9.1 lacks."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, np.generic) and value.dtype.kind in _NUMERIC_KINDS:
+            return type(value), (value.item(),)
+        if type(value) is np.ndarray and value.dtype.kind in _NUMERIC_KINDS and value.size:
+            return np.array, (value.tolist(), value.dtype.str)
+        return NotImplemented
+
+
+def dump_states(saved: Any) -> bytes:
+    """Pickle states, or states and an optimizer, in a form that MXNet 1.9.1 reads too."""
+    stream = io.BytesIO()
+    _StatePickler(stream, protocol=4).dump(saved)
+    return stream.getvalue()
 
 
 def load_states(data: bytes) -> tuple[dict[Index, Any], Optimizer | None]:

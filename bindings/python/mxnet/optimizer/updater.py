@@ -10,7 +10,7 @@ from _mxnet import _capi
 from ..context import Context
 from ..ndarray import NDArray
 from .base import Index, Optimizer
-from .unpickle import load_states
+from .unpickle import dump_states, load_states
 
 
 class Updater:
@@ -77,7 +77,7 @@ class Updater:
     def get_states(self, dump_optimizer: bool = False) -> bytes:
         """Return the states as a pickle, with the optimizer too if `dump_optimizer`."""
         saved = (self.states, self.optimizer) if dump_optimizer else self.states
-        return pickle.dumps(saved, protocol=4)
+        return dump_states(saved)
 
     def set_states(self, states: bytes) -> None:
         """Take over the result of `get_states`, and its optimizer if it has one.
