@@ -100,8 +100,10 @@ def _check(op: Op) -> None:
         raise SpecError("`channels_last` must be prefers or follows")
     if op.count and op.count not in [param.name for param in op.params]:
         raise SpecError(f"`count` names {op.count}, which is not a parameter")
-    for name in {*(op.grad or {}), *op.deduce} - {"let"}:
-        _named(op.inputs, name, "grad` or `deduce")
+    for name in set(op.grad or {}) - {"let"}:
+        _named(op.inputs, name, "grad")
+    for name in op.deduce:
+        _named(op.inputs + op.outputs, name, "deduce")
 
 
 def _op(fields: dict[str, Any], family: str, place: str) -> Op:

@@ -96,7 +96,7 @@ class Rules:
         rule = self._static(
             formula, op.deduce[name], "shape", f"deduce_{op.name}_{name}", arguments
         )
-        port = [port.name for port in op.inputs].index(name)
+        port = [port.name for port in op.inputs + op.outputs].index(name)
         return f"{{{port}, {_mask(formula.ports_seen)}, {rule}}}"
 
     def shape(self, op: Op) -> str:

@@ -39,6 +39,7 @@
   accepts: floats
   deduce:
     data: output.shape
+    output: data.shape
     label: "[output.shape[0], prod(output.shape[2:])] if multi_output else output.shape[:-1]"
   compose: |
     layout = score_layout(data.shape, multi_output, preserve_shape)
@@ -97,6 +98,7 @@
   accepts: floats
   deduce:
     data: output.shape
+    output: data.shape
     label: output.shape[:1] if output.shape[1:] == [1] else output.shape
   compose: regression_input(data, label)
   grad: {data: "for_each_target(output - view(label, data.shape))"}

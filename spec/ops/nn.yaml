@@ -130,6 +130,7 @@
   init: {gamma: '["Constant", {"value": 0.25}]'}
   deduce:
     data: output.shape
+    output: data.shape
     gamma: output.shape[1:2] if output.ndim > 1 else [1]
   compose: |
     # Only rrelu shows its second output.

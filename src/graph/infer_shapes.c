@@ -149,8 +149,11 @@ static int apply_rule(inference *job, const mx_deduction *rule, knowledge known,
   int status = worked || known != ALL_SIZES ? 0 : -1;
   if (status && rule)
     mx_error_wrap("%s", job->at->node->op->name);
+  // What an output suggests for an input is only a default, such as the usual shape of a label.
+  bool suggests = rule && rule->uses >= MX_OUTPUT_BIT(0);
   for (int i = 0; worked && !status && i < count; i++)
-    status = learn(job, first + i, &found[i]);
+    if (!suggests || mx_shape_merge(&found[i], operand(job, first + i)))
+      status = learn(job, first + i, &found[i]);
   free(found);
   return status;
 }
@@ -184,6 +187,44 @@ static int broadcast_partly(inference *job) {
   return learn(job, node->input_count, &shape);
 }
 
+// A trial of the operator in which one of the unknown sizes is `size`.
+static int run_with(const inference *job, int64_t *unknown, int64_t size, mx_shape *found) {
+  *unknown = size;
+  int status = run_trial(job, NULL, 0, found, job->at->node->output_count);
+  *unknown = -1;
+  return status;
+}
+
+// An unknown input size that an output repeats is known if the output's is.
+static void learn_repeated_size(inference *job, int64_t *unknown, mx_shape *found) {
+  int outputs = job->at->node->output_count;
+  const mx_shape *other = found + outputs, *known = operand(job, job->at->node->input_count);
+  if (run_with(job, unknown, trial_sizes[0], found) ||
+      run_with(job, unknown, trial_sizes[1], found + outputs))
+    return;
+  for (int k = 0; k < outputs; k++)
+    for (int axis = 0; axis < MX_MIN(found[k].ndim, MX_MIN(other[k].ndim, known[k].ndim)); axis++)
+      if (found[k].dim[axis] == trial_sizes[0] && other[k].dim[axis] == trial_sizes[1] &&
+          known[k].dim[axis] >= 0) {
+        *unknown = known[k].dim[axis];
+        job->changed = true;
+      }
+}
+
+static int infer_backwards(inference *job) {
+  enum { MOST_INPUTS = 8 }; // each unknown size costs two trials
+  const mx_node *node = job->at->node;
+  if (node->input_count > MOST_INPUTS)
+    return 0;
+  mx_shape *found = MX_NEW(mx_shape, 2 * (size_t)node->output_count);
+  for (int i = 0; found && i < node->input_count; i++)
+    for (int axis = 0; operand(job, i) && axis < operand(job, i)->ndim; axis++)
+      if (operand(job, i)->dim[axis] < 0)
+        learn_repeated_size(job, &operand(job, i)->dim[axis], found);
+  free(found);
+  return found ? 0 : -1;
+}
+
 static int visit(void *context, const mx_graph_node *at) {
   inference *job = context;
   const mx_node *node = at->node;
@@ -202,14 +243,17 @@ static int visit(void *context, const mx_graph_node *at) {
   for (const mx_deduction *rule = op->deductions; rule < op->deductions + op->deduction_count;
        rule++) {
     int count = rule->port == op->input_count - 1 ? node->input_count - rule->port : 1;
-    if (operand(job, rule->port))
-      MX_TRY(apply_rule(job, rule, knowledge_of(job, rule->uses), rule->port, count));
+    int first =
+        rule->port + (rule->port < op->input_count ? 0 : node->input_count - op->input_count);
+    if (operand(job, first))
+      MX_TRY(apply_rule(job, rule, knowledge_of(job, rule->uses), first, count));
   }
   knowledge known = knowledge_of(job, MX_OUTPUT_BIT(0) - 1);
   *checked = known == ALL_SIZES;
   if (op->broadcasts && known == SOME_SIZES)
     return broadcast_partly(job);
-  return apply_rule(job, NULL, known, node->input_count, node->output_count);
+  MX_TRY(apply_rule(job, NULL, known, node->input_count, node->output_count));
+  return known == SOME_SIZES && !op->same_shape ? infer_backwards(job) : 0;
 }
 
 static int read_attribute(const mx_node *variable, mx_shape *shape, bool np_shape) {

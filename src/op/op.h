@@ -75,9 +75,9 @@ typedef struct {
 #define MX_INPUT_BIT(port) (1U << (port))
 #define MX_OUTPUT_BIT(port) (1U << (16 + (port)))
 
-// The shape that array `index` of an input port must have, given the ports in `uses`.
+// The shape of array `index` of a port, given the ports in `uses`.
 typedef struct {
-  int port;
+  int port; // the outputs follow the inputs
   unsigned uses;
   mx_shape (*shape)(mx_builder *b, const mx_call *call, int64_t index);
 } mx_deduction;

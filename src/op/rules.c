@@ -85,7 +85,7 @@ static void check_shapes(mx_builder *b, const mx_call *call) {
                       MX_SHAPE_TEXT(&call->in[i]->shape), NAME(0),
                       MX_SHAPE_TEXT(&call->in[0]->shape));
   for (int i = 0; i < op->deduction_count && !b->failed; i++)
-    if (op->deductions[i].uses < MX_OUTPUT_BIT(0))
+    if (op->deductions[i].port < op->input_count && op->deductions[i].uses < MX_OUTPUT_BIT(0))
       check_deduction(b, call, &op->deductions[i]);
 }
 

@@ -2,11 +2,13 @@
 
 import inspect
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import ContextDecorator, contextmanager
+from typing import Any, Self
 
 from _mxnet import _capi
+
+from ._scope import Current
 
 
 def is_np_shape() -> bool:
@@ -31,21 +33,55 @@ def np_shape(active: bool = True) -> Iterator[None]:
         set_np_shape(previous)
 
 
-def use_np_shape(func: Any) -> Any:
-    """Makes a function, or each method of a class, run under NumPy's shape rules."""
+def _decorate(func: Any, scope: Callable[[], Any]) -> Any:
     if inspect.isclass(func):
         for name, member in inspect.getmembers(func, inspect.isfunction):
             if not isinstance(inspect.getattr_static(func, name), staticmethod):
-                setattr(func, name, use_np_shape(member))
+                setattr(func, name, _decorate(member, scope))
         return func
     if not callable(func):
-        raise TypeError(f"use_np_shape decorates a function or a class, not {func!r}")
-    return np_shape()(func)
+        raise TypeError(f"only a function or a class can be decorated, not {func!r}")
+    return scope()(func)
+
+
+def use_np_shape(func: Any) -> Any:
+    """Makes a function, or each method of a class, run under NumPy's shape rules."""
+    return _decorate(func, np_shape)
+
+
+class _NumpyArrayScope(ContextDecorator):
+    def __init__(self, is_np_array: bool) -> None:
+        self._is_np_array = is_np_array
+
+    def __enter__(self) -> Self:
+        _array_scopes.enter(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _array_scopes.leave()
+
+
+_array_scopes = Current(lambda: _NumpyArrayScope(False))
+
+
+def np_array(active: bool = True) -> _NumpyArrayScope:
+    """Sets `is_np_array` inside a `with` block."""
+    return _NumpyArrayScope(active)
 
 
 def is_np_array() -> bool:
-    """Whether Gluon works on `mx.np` arrays. The package has no `mx.np`, so it never does."""
-    return False
+    """Whether this thread asks Gluon for `mx.np` arrays. There are none, so blocks refuse that."""
+    return bool(_array_scopes.value._is_np_array)
+
+
+def use_np_array(func: Any) -> Any:
+    """Makes a function, or each method of a class, run under `np_array`."""
+    return _decorate(func, np_array)
+
+
+def use_np(func: Any) -> Any:
+    """Both `use_np_shape` and `use_np_array`."""
+    return use_np_shape(use_np_array(func))
 
 
 def getenv(name: str) -> str | None:

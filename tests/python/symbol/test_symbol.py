@@ -69,6 +69,21 @@ def test_shapes_follow_forwards_and_backwards():
     assert (state + sym.var("x")).infer_shape(x=(5, 2))[0][0] == (5, 7)
 
 
+def test_sizes_that_outputs_repeat_flow_backwards():
+    parts = sym.split(sym.var("a", shape=(0, 6, 0)), num_outputs=3)
+    tiled = sym.tile(parts[1], (1, 2, 1))
+    assert (tiled + sym.var("b")).infer_shape(b=(5, 4, 7))[0][0] == (5, 6, 7)
+
+
+@pytest.mark.parametrize("layer", [sym.SoftmaxOutput, sym.LinearRegressionOutput, sym.SVMOutput])
+def test_labels_have_a_default_shape(layer):
+    net = layer(sym.var("data"), sym.var("label"))
+    usual = (4, 3) if layer is sym.LinearRegressionOutput else (4,)
+    assert net.infer_shape(data=(4, 3))[0][1] == usual
+    if layer is sym.SoftmaxOutput:
+        assert net.infer_shape(data=(4, 3), label=(4, 3))[0][1] == (4, 3)
+
+
 def test_partial_shapes():
     arguments, outputs, _ = two_layers().infer_shape_partial(data=(0, 3))
     assert (arguments[0], arguments[1], outputs) == ((0, 3), (4, 3), [(0, 2)])

@@ -13,6 +13,7 @@ from ..context import Context, current_context
 from ..ndarray import array
 from ..runtime import Features
 from ..symbol import Symbol
+from ..util import getenv, setenv, use_np
 from .comparison import (
     almost_equal,
     assert_allclose,

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from ... import ndarray as nd
+from ...util import is_np_array
 from .._common import Contexts, DType, FilePath, InitializerLike, require
 from .._files import replacing
 from ..parameter import Parameter, ParameterDict
@@ -35,6 +36,8 @@ class Block:
     _is_container = False  # whether the block only chains its children
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
+        if is_np_array():
+            raise NotImplementedError("blocks do not work on mx.np arrays: leave np_array mode")
         self._empty_prefix = prefix == ""
         self._prefix, self._params = naming.name_new_block(prefix, params, self._alias())
         self._name = self._prefix.removesuffix("_")
