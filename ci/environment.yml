@@ -11,7 +11,6 @@ dependencies:
   - openblas=0.3.34.*=openmp*
   - jansson=2.15
   - pyyaml=6
-  - jinja2=3.1
   - tqdm=4
   - pytest=9
   - pytest-xdist=3
