@@ -12,8 +12,8 @@ def has_outputs(op):
 
 
 def has_default_shapes(op):
-    """Output layers take labels of several shapes, and inference picks the usual one."""
-    return op.name.endswith("Output")
+    """Labels and learnt slopes may have several shapes, and inference picks the usual one."""
+    return op.name.endswith("Output") or op.name == "LeakyReLU"
 
 
 def input_names(call):
@@ -52,8 +52,11 @@ def test_deduced_shapes(op):
                 arguments, _, states = graph.infer_shape_partial(**given)
                 names = graph.list_arguments() + graph.list_auxiliary_states()
                 deduced = (arguments + states)[names.index(hidden)]
+                if has_default_shapes(op) and hidden == "input1" and deduced:
+                    assert graph.infer_shape(**given, input1=deduced)[0], "the default fits"
+                    continue
                 known = [size or real for size, real in zip(deduced or actual, actual, strict=True)]
-                assert tuple(known) == actual or has_default_shapes(op), f"the shape of {hidden}"
+                assert tuple(known) == actual, f"the shape of {hidden}"
 
 
 @each_operator(has_outputs)
