@@ -120,6 +120,21 @@ def test_hooks():
     assert calls == [-1, 0, -2]
 
 
+@pytest.mark.parametrize("monitor_all", [False, True])
+def test_operator_hooks_see_a_graph_that_has_already_run(monitor_all):
+    net, seen = nn.Sequential(), {}
+    net.add(nn.Activation("relu", prefix="act_"))
+    net.hybridize()
+    net(nd.array([1, 1]))
+    net.register_op_hook(
+        lambda name, operator, array: seen.update({name: (operator, array.asnumpy().tolist())}),
+        monitor_all,
+    )
+    net(nd.array([-1, 2]))
+    assert seen.pop("act_fwd_output") == ("Activation", [0, 2])
+    assert (("Activation", [-1, 2]) in seen.values()) if monitor_all else not seen
+
+
 def test_summary(capsys):
     net = Twice(ready_network())
     net.summary(batch())

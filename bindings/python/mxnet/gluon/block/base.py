@@ -8,12 +8,13 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, Self
+
+from _mxnet import _capi
 
 from ... import ndarray as nd
 from ...util import is_np_array
 from .._common import Contexts, DType, FilePath, InitializerLike, require
-from .._files import replacing
 from ..parameter import Parameter, ParameterDict
 from ..parameter.collection import load_arrays, read_arrays, without_role
 from ..utils import HookHandle, _indent
@@ -213,8 +214,7 @@ class Block:
     def save(self, prefix: FilePath) -> None:
         """Write the tree of blocks to `prefix-model.json` and parameters to `-model.params`."""
         self.save_parameters(f"{prefix}-model.params")
-        with replacing(f"{prefix}-model.json") as scratch:
-            scratch.write_text(json.dumps(architecture.describe(self)))
+        _capi.file_save(f"{prefix}-model.json", json.dumps(architecture.describe(self)).encode())
 
     def load(self, prefix: FilePath) -> None:
         """Read what `save(prefix)` wrote into a network built by the same code.
@@ -243,11 +243,14 @@ class Block:
         handle.attach(self._forward_hooks, hook)
         return handle
 
-    def register_op_hook(self, callback: Callable[..., Any], monitor_all: bool = False) -> NoReturn:
-        """Raise NotImplementedError: operators inside a compiled graph cannot be watched."""
-        raise NotImplementedError(
-            "register_op_hook is not supported: use register_forward_hook on an unhybridized block"
-        )
+    def register_op_hook(self, callback: Callable[..., Any], monitor_all: bool = False) -> None:
+        """Watch the operators in the graphs of this block and those below it, once hybridized.
+
+        Each output, and with `monitor_all` each input too, is passed to
+        `callback(name, operator, array)`.
+        """
+        for child in self._children.values():
+            child.register_op_hook(callback, monitor_all)
 
     def __call__(self, *args: Any) -> Any:
         """Run `forward` on `args`, with the hooks around it."""

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -39,6 +39,7 @@ class HybridBlock(Block):
         self._cached_op: Any = None
         # For each input of the cached op: (True, position in the call) or (False, parameter).
         self._cached_op_args: list[tuple[bool, Any]] = []
+        self._op_hook: tuple[Any, ...] = ()  # empty, or the arguments of `register_op_hook`
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy traces its own graph, which then uses the copied parameters' variables.
@@ -106,6 +107,11 @@ class HybridBlock(Block):
                 stacklevel=2,
             )
         super().hybridize(active, **hints)
+
+    def register_op_hook(self, callback: Callable[..., Any], monitor_all: bool = False) -> None:
+        self._op_hook = (callback, monitor_all)
+        self._cached_op = None
+        super().register_op_hook(callback, monitor_all)
 
     def optimize_for(
         self, x: Tensor, *args: Any, backend: str | None = None, **kwargs: Any
@@ -227,6 +233,8 @@ class HybridBlock(Block):
         ]
         self._cached_op_args = slots
         self._cached_op = nd.CachedOp(graph, flags)
+        if self._op_hook:
+            self._cached_op._register_op_hook(*self._op_hook)
 
     def _call_cached_op(self, *args: Any) -> Any:
         if self._cached_op is None:
