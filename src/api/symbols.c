@@ -150,11 +150,11 @@ mx_status mx_api_symbol_save(mx_symbol *self, const char *path) {
 }
 
 mx_status mx_api_symbol_parse(const char *json, mx_symbol **result) {
-  return give(mx_symbol_parse(json), result);
+  return give(mx_symbol_parse(json, np_shape_scope()), result);
 }
 
 mx_status mx_api_symbol_load(const char *path, mx_symbol **result) {
-  return give(mx_symbol_load(path), result);
+  return give(mx_symbol_load(path, np_shape_scope()), result);
 }
 
 mx_status mx_api_symbol_from_tape(mx_array *self, mx_symbol **result) {

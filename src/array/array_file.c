@@ -87,7 +87,10 @@ static int read_shape(reader *in, uint32_t magic, mx_shape *shape) {
   if (magic == magic_v2 || magic == magic_v3)
     MX_TRY(take(in, &storage_type, sizeof storage_type, "a storage type"));
   if (storage_type != 0)
-    return mx_fail("storage type %d is not dense, the only one supported", storage_type);
+    return storage_type == 1 || storage_type == 2
+               ? mx_fail("sparse arrays (%s) are not supported",
+                         storage_type == 1 ? "row_sparse" : "csr")
+               : mx_fail("%d is not the code of a storage type", storage_type);
   if (!oldest)
     MX_TRY(take(in, &ndim, sizeof ndim, "a shape"));
   if (ndim == (magic == magic_v3 ? -1 : 0))
@@ -110,11 +113,18 @@ static int read_array(reader *in, mx_array **array) {
   MX_TRY(take(in, &magic, sizeof magic, "an array"));
   MX_TRY(read_shape(in, magic, &shape));
   MX_TRY(take(in, &header, sizeof header, "a device and a dtype"));
+  if (header.device_type < MX_CPU || header.device_type > MX_CPU_SHARED)
+    return mx_fail("%d is not the code of a device", header.device_type);
   if (!mx_dtype_in(header.dtype, MX_ALL_DTYPES))
     return mx_fail("%d is not the code of a supported dtype", header.dtype);
   MX_TRY(expect(in, mx_shape_size(&shape), mx_dtype_size(header.dtype), "an array's elements"));
   *array = mx_array_new(&shape, header.dtype, MX_HOST);
-  return *array ? take(in, (*array)->data, mx_array_bytes(*array), "an array's elements") : -1;
+  MX_TRY(*array ? take(in, (*array)->data, mx_array_bytes(*array), "an array's elements") : -1);
+  // Kernels count on a bool being 0 or 1.
+  uint8_t *bytes = (*array)->data;
+  for (size_t i = 0; header.dtype == MX_BOOL && i < mx_array_bytes(*array); i++)
+    bytes[i] = bytes[i] != 0;
+  return 0;
 }
 
 static int read_names(reader *in, mx_array_file *file) {
@@ -133,6 +143,8 @@ static int read_names(reader *in, mx_array_file *file) {
     if (!(file->names[i] = MX_NEW(char, length + 1)))
       return -1;
     MX_TRY(take(in, file->names[i], length, "a name"));
+    if (strlen(file->names[i]) != length)
+      return mx_fail("name %d holds a NUL character", i);
   }
   return 0;
 }
@@ -152,7 +164,8 @@ static int read_list(reader *in, mx_array_file *file) {
     return -1;
   file->count = (int)header.count;
   for (int i = 0; i < file->count; i++)
-    MX_TRY(read_array(in, &file->arrays[i]));
+    if (read_array(in, &file->arrays[i]))
+      return mx_fail_within("array %d", i);
   return read_names(in, file);
 }
 

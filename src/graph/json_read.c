@@ -1,23 +1,35 @@
 #include <errno.h>
+#include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
 
 #include "graph/json.h"
+#include "op/arg.h"
 
 enum { OLDEST_VERSION = 800, FIRST_WITH_AUXILIARY = 900, FIRST_WITH_AXIS_NONE = 905 };
 
 typedef struct {
   int version;
+  bool legacy_shapes; // the file writes an unknown size as 0, and the reader as -1
   mx_node **nodes;
-  int count; // of the nodes made so far
+  bool *updates; // for each node, whether computing it updates an array in place
+  int count;     // of the nodes made so far
 } reading;
+
+// Nodes refer only to earlier ones, which rules out cycles.
+static int check_id(const reading *job, json_int_t id) {
+  if (id >= 0 && id < job->count)
+    return 0;
+  return mx_fail("it refers to node %lld, which is not among the %d before it: the id is wrong, "
+                 "or the graph has a cycle",
+                 id, job->count);
+}
 
 static int read_entry(const reading *job, json_t *packed, mx_entry *entry) {
   json_int_t node, output;
   if (json_unpack(packed, "[II*]", &node, &output))
     return mx_fail("an input or a head is not [node, output]");
-  if (node < 0 || node >= job->count)
-    return mx_fail("node %lld is not one of the %d that come before", node, job->count);
+  MX_TRY(check_id(job, node));
   if (output < 0 || output >= job->nodes[node]->output_count)
     return mx_fail("node %s has no output %lld", job->nodes[node]->name, output);
   *entry = (mx_entry){job->nodes[node], (int)output};
@@ -69,6 +81,36 @@ static int read_attributes(const reading *job, json_t *packed, const mx_op *op,
   return 0;
 }
 
+// Turns "(0, 3)" into "[-1,3]", and "()" into "None". Inference reports a text that is no shape.
+static int upgrade_shape(mx_attributes *attributes) {
+  const char *old = mx_attributes_get(attributes, "__shape__");
+  mx_arg arg;
+  if (!old || mx_arg_parse(old, &arg))
+    return 0;
+  mx_args sizes = arg.kind == MX_ARG_LIST ? (mx_args){arg.items, arg.count} : (mx_args){&arg, 1};
+  mx_shape_words words = {"None"};
+  bool valid = sizes.count <= MX_MAX_DIMS;
+  for (int axis = 0, length = 0; valid && axis < sizes.count; axis++)
+    if ((valid = sizes.items[axis].kind == MX_ARG_INT))
+      length += snprintf(words.text + length, sizeof words.text - length, "%s%" PRId64 "%s",
+                         axis ? "," : "[", sizes.items[axis].whole ? sizes.items[axis].whole : -1,
+                         axis + 1 < sizes.count ? "" : "]");
+  mx_arg_free(&arg);
+  return valid ? mx_attributes_set(attributes, "__shape__", words.text) : 0;
+}
+
+static int check_control_ids(const reading *job, json_t *ids) {
+  size_t i;
+  json_t *id;
+  if (ids && !json_is_array(ids))
+    return mx_fail("its control_deps is not a list");
+  json_array_foreach(ids, i, id) {
+    MX_TRY(json_is_integer(id) ? check_id(job, json_integer_value(id))
+                               : mx_fail("its control_deps holds more than node ids"));
+  }
+  return 0;
+}
+
 static int check_complete(const reading *job, const mx_node *node, int given) {
   int taken = 0;
   for (int i = 0; i < node->input_count; i++)
@@ -78,28 +120,40 @@ static int check_complete(const reading *job, const mx_node *node, int given) {
   return mx_fail("%s takes %d inputs, not %d", node->op->name, taken, given);
 }
 
+static int read_inputs(reading *job, json_t *packed, const mx_op *op, mx_entry *inputs) {
+  json_t *listed = json_object_get(packed, "inputs");
+  if (!json_is_array(listed) || (!op && json_array_size(listed)))
+    return mx_fail(op ? "it has no list of inputs" : "a variable needs an empty list of inputs");
+  if (json_array_size(json_object_get(packed, "subgraphs")))
+    return mx_fail("it has subgraphs, which its operator does not take");
+  job->updates[job->count] = op && op->mutates;
+  for (size_t i = 0; i < json_array_size(listed); i++) {
+    json_t *entry = json_array_get(listed, i);
+    MX_TRY(read_entry(job, entry, &inputs[i]));
+    job->updates[job->count] |= job->updates[json_integer_value(json_array_get(entry, 0))];
+  }
+  return check_control_ids(job, json_object_get(packed, "control_deps"));
+}
+
 static int make_node(reading *job, json_t *packed, mx_attributes *attributes, mx_entry *inputs) {
   const char *op_name, *name;
-  json_t *listed, *subgraphs = NULL;
   json_error_t error;
-  if (json_unpack_ex(packed, &error, 0, "{sssssos?o}", "op", &op_name, "name", &name, "inputs",
-                     &listed, "subgraphs", &subgraphs))
-    return mx_fail("%s", error.text);
+  if (json_unpack_ex(packed, &error, 0, "{ssss}", "op", &op_name, "name", &name))
+    return mx_fail("a node needs the strings op and name: %s", error.text);
   const mx_op *op = NULL;
-  if (strcmp(op_name, "null") != 0 && !(op = mx_op_find(op_name)))
-    return mx_fail_within("%s", name);
-  int count = (int)json_array_size(listed);
-  if (!json_is_array(listed) || json_array_size(subgraphs) || (!op && count))
-    return mx_fail("%s has inputs or subgraphs that %s cannot have", name, op_name);
-  for (int i = 0; i < count; i++)
-    MX_TRY(read_entry(job, json_array_get(listed, i), &inputs[i]));
-  MX_TRY(read_attributes(job, packed, op, attributes, NULL));
+  if ((strcmp(op_name, "null") != 0 && !(op = mx_op_find(op_name))) ||
+      read_inputs(job, packed, op, inputs) || read_attributes(job, packed, op, attributes, NULL) ||
+      (!op && job->legacy_shapes && upgrade_shape(attributes)))
+    return mx_fail_within("node %s", name);
+  int count = (int)json_array_size(json_object_get(packed, "inputs"));
   mx_node *node = op ? mx_node_create(op, name, attributes, inputs, count, true)
                      : mx_node_variable(name, attributes);
   if (!node)
     return -1;
   job->nodes[job->count++] = node;
-  return op && (check_complete(job, node, count) || read_attributes(job, packed, op, NULL, node));
+  if (op && (check_complete(job, node, count) || read_attributes(job, packed, op, NULL, node)))
+    return mx_fail_within("node %s", name);
+  return 0;
 }
 
 static int read_node(reading *job, json_t *packed) {
@@ -112,13 +166,61 @@ static int read_node(reading *job, json_t *packed) {
   return status ? mx_fail_within("nodes[%d]", index) : 0;
 }
 
-static int read_graph(reading *job, json_t *root, mx_symbol *symbol) {
+// control_deps ask that some nodes run first. That matters only around updates in place, and
+// symbols do not keep it, so there the graph's own order must already be right.
+static int check_control_order(const reading *job, json_t *nodes, mx_symbol *symbol) {
+  mx_graph graph = {0};
+  int status = 0;
+  for (int i = 0; !status && i < job->count; i++) {
+    json_t *ids = json_object_get(json_array_get(nodes, i), "control_deps");
+    for (size_t k = 0; !status && k < json_array_size(ids); k++) {
+      json_int_t id = json_integer_value(json_array_get(ids, k));
+      if (!job->updates[i] && !job->updates[id])
+        continue;
+      if (!graph.symbol && (status = mx_graph_open(&graph, symbol)))
+        break;
+      int place = mx_graph_index(&graph, job->nodes[i]);
+      int first = mx_graph_index(&graph, job->nodes[id]);
+      if (place >= 0 && (first < 0 ? job->updates[id] : first > place))
+        status = mx_fail("nodes[%d]: node %s: control_deps that order updates in place are not "
+                         "supported, and it has one on node %s",
+                         i, job->nodes[i]->name, job->nodes[id]->name);
+    }
+  }
+  mx_graph_close(&graph);
+  return status;
+}
+
+static int check_arg_nodes(const reading *job, json_t *ids) {
+  size_t i;
+  json_t *packed;
+  json_array_foreach(ids, i, packed) {
+    json_int_t id = json_is_integer(packed) ? json_integer_value(packed) : -1;
+    if (id < 0 || id >= job->count || job->nodes[id]->op)
+      return mx_fail("arg_nodes[%zu] is not the id of a variable", i);
+  }
+  return 0;
+}
+
+// Leaves `value` as it is if the graph lacks the attribute.
+static int read_graph_attribute(json_t *root, const char *key, int *value) {
+  const char *type;
+  json_t *packed = json_object_get(json_object_get(root, "attrs"), key);
+  if (packed && json_unpack(packed, "[si]", &type, value))
+    return mx_fail("the graph's %s is not [\"int\", number]", key);
+  return 0;
+}
+
+static int read_graph(reading *job, json_t *root, bool np_shape, mx_symbol *symbol) {
   json_t *nodes = json_object_get(root, "nodes"), *heads = json_object_get(root, "heads");
   if (!json_is_array(nodes) || !json_is_array(heads))
     return mx_fail("this is not an MXNet graph: it has no lists of nodes and heads");
-  const char *type;
-  json_unpack(root, "{s{s[si]}}", "attrs", "mxnet_version", &type, &job->version);
-  if (!(job->nodes = MX_NEW(mx_node *, json_array_size(nodes))))
+  int saved_np_shape = 0;
+  MX_TRY(read_graph_attribute(root, "mxnet_version", &job->version));
+  MX_TRY(read_graph_attribute(root, "is_np_shape", &saved_np_shape));
+  job->legacy_shapes = np_shape && !saved_np_shape;
+  if (!(job->nodes = MX_NEW(mx_node *, json_array_size(nodes))) ||
+      !(job->updates = MX_NEW(bool, json_array_size(nodes))))
     return -1;
   for (size_t i = 0; i < json_array_size(nodes); i++)
     MX_TRY(read_node(job, json_array_get(nodes, i)));
@@ -128,16 +230,18 @@ static int read_graph(reading *job, json_t *root, mx_symbol *symbol) {
       return mx_fail_within("heads[%zu]", i);
     MX_TRY(mx_symbol_add(symbol, head));
   }
-  return 0;
+  MX_TRY(check_arg_nodes(job, json_object_get(root, "arg_nodes")));
+  return check_control_order(job, nodes, symbol);
 }
 
 // Consumes `root`, which is NULL if the text was not JSON.
-static mx_symbol *read_document(json_t *root, const json_error_t *error, const char *source) {
+static mx_symbol *read_document(json_t *root, const json_error_t *error, const char *source,
+                                bool np_shape) {
   reading job = {.version = OLDEST_VERSION};
   mx_symbol *symbol = root ? mx_symbol_new() : NULL;
   if (!root)
     mx_error_set("line %d, offset %d: %s", error->line, error->position, error->text);
-  if (!symbol || read_graph(&job, root, symbol)) {
+  if (!symbol || read_graph(&job, root, np_shape, symbol)) {
     mx_error_wrap("cannot load %s", source);
     mx_release(symbol);
     symbol = NULL;
@@ -145,6 +249,7 @@ static mx_symbol *read_document(json_t *root, const json_error_t *error, const c
   for (int i = 0; i < job.count; i++)
     mx_release(job.nodes[i]);
   free((void *)job.nodes);
+  free(job.updates);
   json_decref(root);
   return symbol;
 }
@@ -152,13 +257,13 @@ static mx_symbol *read_document(json_t *root, const json_error_t *error, const c
 // Editors on Windows put a byte order mark before UTF-8.
 static const char order_mark[] = "\xEF\xBB\xBF";
 
-mx_symbol *mx_symbol_parse(const char *text) {
+mx_symbol *mx_symbol_parse(const char *text, bool np_shape) {
   json_error_t error;
   text += strncmp(text, order_mark, strlen(order_mark)) ? 0 : strlen(order_mark);
-  return read_document(json_loads(text, 0, &error), &error, "the graph");
+  return read_document(json_loads(text, 0, &error), &error, "the graph", np_shape);
 }
 
-mx_symbol *mx_symbol_load(const char *path) {
+mx_symbol *mx_symbol_load(const char *path, bool np_shape) {
   FILE *stream = fopen(path, "rbe");
   if (!stream) {
     mx_error_set("cannot load %s: %s", path, strerror(errno));
@@ -167,6 +272,8 @@ mx_symbol *mx_symbol_load(const char *path) {
   json_error_t error;
   (void)!fscanf(stream, order_mark); // skips it, if it is there
   json_t *root = json_loadf(stream, 0, &error);
+  if (!root && ferror(stream))
+    snprintf(error.text, sizeof error.text, "%s", strerror(errno));
   fclose(stream);
-  return read_document(root, &error, path);
+  return read_document(root, &error, path, np_shape);
 }
