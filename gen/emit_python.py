@@ -125,7 +125,11 @@ def _namespace(names: dict[str, str]) -> str:
 
 
 def _methods(spec: Spec) -> str:
-    lines = [f"    {op.method}: Any = _functions.{op.name}" for op in spec.ops if op.method]
+    lines = [
+        f"    {op.method}: Any = _functions.{op.method if op.method in op.aliases else op.name}"
+        for op in spec.ops
+        if op.method
+    ]
     start = "from typing import Any\n\nfrom . import _functions\n\n\nclass Methods:"
     return "\n".join([NOTICE, start, "    __slots__ = ()", *lines, ""])
 

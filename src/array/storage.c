@@ -115,7 +115,18 @@ static int raise_once(mx_fault *fault) {
 }
 
 int mx_storage_wait(mx_storage *storage) {
-  return raise_once(mx_storage_fault(storage));
+  mx_fault *fault = mx_storage_fault(storage), *told = NULL;
+  if (!fault)
+    return 0;
+  // Waiting for everything need not repeat a message that the user is given now.
+  mx_lock();
+  if (earliest_fault && strcmp(earliest_fault->message, fault->message) == 0) {
+    told = earliest_fault;
+    earliest_fault = NULL;
+  }
+  mx_unlock();
+  mx_release(told);
+  return raise_once(fault);
 }
 
 int mx_fault_wait_all(void) {

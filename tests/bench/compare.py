@@ -18,6 +18,7 @@ TURN_SECONDS = 0.3
 class Row(NamedTuple):
     title: str
     turns: int
+    measures_memory: bool = False
 
 
 ROWS = {
@@ -27,6 +28,8 @@ ROWS = {
     "inference": Row("ResNet-18 inference, batch 1", turns=12),
     "add": Row("`a + a` on four elements", turns=6),
     "import": Row("Start Python, import, run one operator", turns=3),
+    "inference_memory": Row("ResNet-50 inference, batch 16: peak memory", 1, True),
+    "training_memory": Row("ResNet-50 training, batch 16: peak memory", 1, True),
 }
 
 
@@ -69,15 +72,20 @@ def print_cells(cells: list[str]) -> None:
 def report(contenders: list[Contender], rows: list[str], turns: int | None) -> None:
     ours, *peers = contenders
     print(f"{processor_name()}, {THREADS} threads, float32.")
-    print(f"Times are medians; a ratio below 1 means that {ours.name} is faster.\n")
+    print(f"Times are medians; a ratio below 1 means that {ours.name} is faster or smaller.\n")
     headings = [f"{contender.name} {contender.version}" for contender in contenders]
     headings += [f"ratio to {peer.name}" for peer in peers]
     print_cells(["work", *headings])
     print_cells(["---", *["---:"] * len(headings)])
     for row in rows:
-        times = median_times(contenders, row, turns or ROWS[row].turns)
-        ratios = [f"{times[0] / time:.2f}" for time in times[1:]]
-        print_cells([ROWS[row].title, *map(format_time, times), *ratios])
+        if ROWS[row].measures_memory:
+            figures = [contender.peak_mebibytes(row) for contender in contenders]
+            texts = [f"{figure:,.0f} MiB" for figure in figures]
+        else:
+            figures = median_times(contenders, row, turns or ROWS[row].turns)
+            texts = [format_time(figure) for figure in figures]
+        ratios = [f"{figures[0] / figure:.2f}" for figure in figures[1:]]
+        print_cells([ROWS[row].title, *texts, *ratios])
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ class Contender:
 
     def __init__(self, name: str, python: str, interface: str, python_path: str = "") -> None:
         self.name = name
+        self.arguments = name, python, interface, python_path
         self.import_command = [python, "-c", IMPORT_PROGRAMS[interface]]
         self.environment = os.environ | {
             "PYTHONPATH": python_path,
@@ -48,6 +50,13 @@ class Contender:
         self.process.send_signal(signal.SIGCONT)
         print(json.dumps({"row": row, "seconds": seconds}), file=self.process.stdin, flush=True)
         return self.read_answer(f"running the row '{row}'")
+
+    def peak_mebibytes(self, row: str) -> float:
+        """The most resident memory that a new process holds while it repeats the row's work."""
+        with closing(Contender(*self.arguments)) as fresh:
+            fresh.take_turn(row, seconds=0)
+            status = Path(f"/proc/{fresh.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
     def read_answer(self, activity: str) -> Any:
         answer = self.process.stdout.readline()

@@ -3,7 +3,7 @@
 import mxnet as mx
 from mxnet import autograd, gluon
 from mxnet.gluon import nn
-from mxnet.gluon.model_zoo.vision import resnet18_v1
+from mxnet.gluon.model_zoo.vision import resnet18_v1, resnet50_v1
 from worker import Work, serve
 
 
@@ -67,6 +67,8 @@ if __name__ == "__main__":
             "resnet": lambda: training_step(resnet18_v1(), (16, 3, 224, 224), 1000),
             "inference": lambda: inference(resnet18_v1(), (1, 3, 224, 224)),
             "add": small_add,
+            "inference_memory": lambda: inference(resnet50_v1(), (16, 3, 224, 224)),
+            "training_memory": lambda: training_step(resnet50_v1(), (16, 3, 224, 224), 1000),
         },
         wait=mx.nd.waitall,
     )

@@ -1,8 +1,13 @@
 """The benchmark's work in PyTorch's eager mode, on the same networks as mxnet_worker.py."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import torch
 from torch import nn
 from worker import Work, serve
+
+MakeBody = Callable[[int, int, int], nn.Module]
 
 
 def mlp() -> nn.Module:
@@ -37,32 +42,58 @@ def normalized_convolution(inputs: int, outputs: int, kernel: int, stride: int) 
     )
 
 
+def plain_body(inputs: int, outputs: int, stride: int) -> nn.Module:
+    return nn.Sequential(
+        normalized_convolution(inputs, outputs, 3, stride),
+        nn.ReLU(inplace=True),
+        normalized_convolution(outputs, outputs, 3, stride=1),
+    )
+
+
+def bottleneck_body(inputs: int, outputs: int, stride: int) -> nn.Module:
+    """The stride is in the first convolution, as in Gluon's ResNet v1."""
+    return nn.Sequential(
+        normalized_convolution(inputs, outputs // 4, 1, stride),
+        nn.ReLU(inplace=True),
+        normalized_convolution(outputs // 4, outputs // 4, 3, stride=1),
+        nn.ReLU(inplace=True),
+        normalized_convolution(outputs // 4, outputs, 1, stride=1),
+    )
+
+
 class ResidualBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, make_body: MakeBody, inputs: int, outputs: int) -> None:
         super().__init__()
-        widens = outputs != inputs
-        self.body = nn.Sequential(
-            normalized_convolution(inputs, outputs, 3, stride=2 if widens else 1),
-            nn.ReLU(inplace=True),
-            normalized_convolution(outputs, outputs, 3, stride=1),
+        stride = 2 if outputs == 2 * inputs else 1
+        self.body = make_body(inputs, outputs, stride)
+        self.shortcut = (
+            nn.Identity()
+            if outputs == inputs
+            else normalized_convolution(inputs, outputs, 1, stride)
         )
-        self.shortcut = normalized_convolution(inputs, outputs, 1, 2) if widens else nn.Identity()
 
     def forward(self, data: torch.Tensor) -> torch.Tensor:
         return self.body(data).add_(self.shortcut(data)).relu_()
 
 
-def resnet18() -> nn.Module:
-    widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+def resnet(make_body: MakeBody, widths: list[int]) -> nn.Module:
     return nn.Sequential(
         normalized_convolution(3, 64, 7, stride=2),
         nn.ReLU(inplace=True),
         nn.MaxPool2d(3, stride=2, padding=1),
-        *map(ResidualBlock, widths, widths[1:]),
+        *(ResidualBlock(make_body, *pair) for pair in pairwise([64, *widths])),
         nn.AdaptiveAvgPool2d(1),
         nn.Flatten(),
-        nn.Linear(512, 1000),
+        nn.Linear(widths[-1], 1000),
     )
+
+
+def resnet18() -> nn.Module:
+    return resnet(plain_body, [64, 64, 128, 128, 256, 256, 512, 512])
+
+
+def resnet50() -> nn.Module:
+    return resnet(bottleneck_body, [256] * 3 + [512] * 4 + [1024] * 6 + [2048] * 3)
 
 
 def input_for(net: nn.Module, shape: tuple[int, ...]) -> torch.Tensor:
@@ -107,6 +138,8 @@ if __name__ == "__main__":
             "resnet": lambda: training_step(resnet18(), (16, 3, 224, 224), 1000),
             "inference": lambda: inference(resnet18(), (1, 3, 224, 224)),
             "add": small_add,
+            "inference_memory": lambda: inference(resnet50(), (16, 3, 224, 224)),
+            "training_memory": lambda: training_step(resnet50(), (16, 3, 224, 224), 1000),
         },
         wait=lambda: None,
     )

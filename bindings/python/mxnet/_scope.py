@@ -18,3 +18,17 @@ class Current(threading.local):
 
     def leave(self) -> None:
         self.value = self._outer.pop()
+
+
+class Scoped(type):
+    """Makes a class's `current` this thread's innermost instance, to read and to assign."""
+
+    _current: Current
+
+    @property
+    def current(cls) -> Any:
+        return cls._current.value
+
+    @current.setter
+    def current(cls, value: Any) -> None:
+        cls._current.value = value

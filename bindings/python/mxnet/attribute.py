@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ._scope import Current
-from .base import classproperty
+from ._scope import Current, Scoped
 
 
-class AttrScope:
+class AttrScope(metaclass=Scoped):
     """Gives its keyword arguments, which are strings, to each symbol made in its `with` block."""
 
     _current: ClassVar[Current]
@@ -22,10 +21,6 @@ class AttrScope:
     def get(self, attr: dict[str, str] | None) -> dict[str, str]:
         """The scope's attributes, overridden by `attr`."""
         return self._attr | (attr or {})
-
-    @classproperty
-    def current(cls) -> AttrScope:
-        return AttrScope._current.value
 
     def __enter__(self) -> AttrScope:
         self._attr = AttrScope._current.value.get(self._attr)

@@ -6,11 +6,15 @@ from typing import Any, ClassVar
 
 from _mxnet import _capi
 
-from ._scope import Current
-from .base import MXNetError, classproperty
+from ._scope import Current, Scoped
+from .base import MXNetError
 
 
-class Context:
+class _DefaultContext(Scoped):
+    default_ctx = Scoped.current
+
+
+class Context(metaclass=_DefaultContext):
     """A device, named by its type ('cpu', 'gpu', 'cpu_pinned' or 'cpu_shared') and its id.
 
     Inside `with context:`, new arrays are made on it by default.
@@ -29,10 +33,6 @@ class Context:
     @property
     def device_type(self) -> str:
         return self.devtype2str[self.device_typeid]
-
-    @classproperty
-    def default_ctx(cls) -> Context:
-        return current_context()
 
     def empty_cache(self) -> None:
         """Returns the device's pooled memory to the system."""
@@ -89,4 +89,4 @@ def current_context() -> Context:
     return Context._default_ctx.value
 
 
-Context._default_ctx = Current(cpu)
+Context._current = Context._default_ctx = Current(cpu)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, ClassVar
 
-from ._scope import Current
-from .base import classproperty
+from ._scope import Current, Scoped
 
 
-class NameManager:
+class NameManager(metaclass=Scoped):
     """Numbers unnamed nodes by kind: `convolution0`, `convolution1`. Use it in a `with` block."""
 
     _current: ClassVar[Current]
@@ -23,10 +22,6 @@ class NameManager:
             return name
         self._counter[hint] += 1
         return f"{hint}{self._counter[hint] - 1}"
-
-    @classproperty
-    def current(cls) -> NameManager:
-        return NameManager._current.value
 
     def __enter__(self) -> NameManager:
         NameManager._current.enter(self)

@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+import threading
 
 import mxnet as mx
 import numpy as np
@@ -127,3 +128,30 @@ def test_the_tape_as_a_symbol():
         y = nd.exp(x) * x
     graph = mx.autograd.get_symbol(y)
     np.testing.assert_allclose(graph.eval(var0=x)[0].asnumpy(), y.asnumpy())
+
+
+def test_the_current_scopes_can_be_assigned_for_one_thread():
+    seen = []
+
+    def work():
+        mx.AttrScope.current = mx.AttrScope(ctx_group="other")
+        mx.name.NameManager.current = mx.name.Prefix("other_")
+        mx.Context.default_ctx = mx.cpu(3)
+        node = mx.sym.var("x").flip(0)
+        seen.extend([node.attr("ctx_group"), node.name, mx.current_context()])
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    thread.join()
+    assert seen == ["other", "other_flip0", mx.cpu(3)]
+    assert mx.sym.var("x").attr("ctx_group") is None
+    assert mx.Context.default_ctx == mx.cpu(0)
+
+
+def test_waitall_does_not_repeat_a_failure_that_was_raised():
+    unread, read = (mx.nd.random.normal(0, -1, (2,)) for _ in range(2))
+    with pytest.raises(mx.MXNetError, match="scale"):
+        read.asnumpy()
+    mx.nd.waitall()
+    with pytest.raises(mx.MXNetError, match="scale"):
+        unread.asnumpy()

@@ -6,7 +6,6 @@ import re
 import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +17,8 @@ from .._common import Contexts, DType, FilePath, InitializerLike, require
 from ..parameter import Parameter, ParameterDict
 from ..parameter.collection import load_arrays, read_arrays, without_role
 from ..utils import HookHandle, _indent
-from . import architecture, naming
+from . import architecture
+from .naming import _BlockScope
 from .summary import summarize
 
 
@@ -40,7 +40,7 @@ class Block:
         if is_np_array():
             raise NotImplementedError("blocks do not work on mx.np arrays: leave np_array mode")
         self._empty_prefix = prefix == ""
-        self._prefix, self._params = naming.name_new_block(prefix, params, self._alias())
+        self._prefix, self._params = _BlockScope.create(prefix, params, self._alias())
         self._name = self._prefix.removesuffix("_")
         self._name_counts: Counter[str] = Counter()
         self._children: dict[str, Block] = OrderedDict()
@@ -93,9 +93,9 @@ class Block:
         """This block's own parameters. `collect_params` includes the children's."""
         return self._params
 
-    def name_scope(self) -> AbstractContextManager[None]:
+    def name_scope(self) -> _BlockScope:
         """Return a context in which new blocks and symbols get this block's prefix."""
-        return naming.scope_of(self)
+        return _BlockScope(self)
 
     def register_child(self, block: "Block", name: str | None = None) -> None:
         """Make `block` a child under `name`, which is its position by default."""
