@@ -24,8 +24,15 @@ void mx_assign(mx_builder *b, mx_array *target, const mx_array *value);
 mx_array *mx_copy_as(mx_builder *b, const mx_array *array, mx_dtype dtype, mx_device device);
 mx_array *mx_rows_of(mx_builder *b, mx_array *array, int64_t begin, int64_t end);
 
-// A new array, on the first one's device, of the arrays end to end along their first axis.
+// A copy, on the first one's device, of arrays end to end along their first axis. A scalar among
+// several counts as a row.
 mx_array *mx_rows_join(mx_builder *b, mx_arrays parts);
+
+// Fills `list` with the builder's arrays and copies of the names, and closes the builder.
+int mx_named_arrays_finish(mx_builder *b, const mx_named_arrays *held, mx_named_arrays *list);
+
+// A list of `count` NULL arrays and names, which the builder holds. Empty on failure.
+mx_named_arrays mx_named_arrays_held(mx_builder *b, int count);
 
 // The elements as doubles that the builder holds, or NULL. Raises a pending fault.
 double *mx_doubles_of(mx_builder *b, const mx_array *array);

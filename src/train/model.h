@@ -17,6 +17,11 @@ int mx_model_save(mx_model *model, const char *prefix, int epoch);
 // Only the shapes and dtypes of `inputs` matter. A failure leaves the model as it was.
 int mx_model_bind(mx_model *model, const mx_named_arrays *inputs, bool for_training);
 
+// Binds again unless the model already suits the batch.
+int mx_model_adapt(mx_model *model, const mx_named_arrays *batch, bool training);
+
+int64_t mx_model_batch_size(const mx_model *model); // 0 until it is bound
+
 int mx_model_init_params(mx_model *model, const mx_initializer *initializer, bool force);
 int mx_model_set_params(mx_model *model, const mx_named_arrays *params, bool allow_extra);
 
@@ -27,6 +32,12 @@ int mx_model_average_states(mx_model *model);
 int mx_model_get_params(mx_model *model, mx_named_arrays *params);
 int mx_model_get_gradients(mx_model *model, mx_named_arrays *gradients);
 int mx_model_get_outputs(mx_model *model, int64_t pad, mx_named_arrays *outputs);
+
+// Takes over the lists and names, but not the arrays, until the next call.
+void mx_model_keep_lists(mx_model *model, const mx_named_arrays *lent);
+
+// Fails if the list has names, and they are not the outputs' in order.
+int mx_model_check_output_names(const mx_model *model, const mx_named_arrays *list);
 
 int mx_model_forward(mx_model *model, const mx_named_arrays *batch, bool training);
 int mx_model_backward(mx_model *model, mx_arrays head_gradients);

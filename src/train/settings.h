@@ -2,7 +2,6 @@
 // table of all its members' parameters. A member's signature picks its own and gives the defaults.
 #pragma once
 
-#include <float.h>
 #include <math.h>
 
 #include "op/params.h"
@@ -38,9 +37,12 @@ const void *mx_kind_find(const char *noun, const char *name, const void *kinds, 
 void *mx_settings_parse(const mx_op *family, const mx_kind *kind, const char *shared,
                         mx_settings given);
 
+bool mx_settings_has(mx_settings settings, const char *key);
+
 // Splits "a, b" at its commas. Free the list with mx_names_free, even after a failure.
 typedef MX_LIST(char *) mx_names;
 int mx_names_split(const char *text, mx_names *names);
+int mx_names_add(mx_names *names, const char *name, size_t length);
 void mx_names_free(mx_names *names);
 
 // The place of `name`, or -1.

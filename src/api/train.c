@@ -1,0 +1,332 @@
+// The entry points of c_train_api.h.
+#include "mxnet/c_train_api.h"
+
+#include "train/loops.h"
+
+#define SETTINGS ((mx_settings){num_params, keys, vals})
+
+// A handle's type is known by its destructor.
+static bool is_a(const void *handle, void (*destroy)(void *self)) {
+  return handle && ((const mx_object *)handle)->destroy == destroy;
+}
+
+static bool has_elements(const mx_array *array) {
+  return array && array->storage;
+}
+
+// Each returns from the entry point if its argument is unfit.
+#define NEED(argument) \
+  do { \
+    if (!(argument)) \
+      return mx_fail("%s: %s is NULL", __func__, #argument); \
+  } while (0)
+#define NEED_ARRAY(argument) \
+  do { \
+    if (!has_elements(argument)) \
+      return mx_fail("%s: %s is NULL or has no elements yet", __func__, #argument); \
+  } while (0)
+#define NEED_HANDLE(type, argument) \
+  do { \
+    if (!is_a(argument, mx_##type##_destroy)) \
+      return mx_fail("%s: %s is %s", __func__, #argument, \
+                     (argument) ? "not a handle of type " #type : "NULL"); \
+  } while (0)
+#define ALLOW_HANDLE(type, argument) \
+  do { \
+    if (argument) \
+      NEED_HANDLE(type, argument); \
+  } while (0)
+
+static int give(void *made, void **out) {
+  *out = made;
+  return made ? 0 : -1;
+}
+
+int MXTrainFree(void *handle) {
+  mx_release(handle);
+  return 0;
+}
+
+int MXTrainInitializerCreate(const char *name, int num_params, const char *const *keys,
+                             const char *const *vals, TrainInitializerHandle *out) {
+  NEED(name);
+  NEED(out);
+  return give(mx_initializer_create(name, SETTINGS), out);
+}
+
+int MXTrainInitializerFill(TrainInitializerHandle initializer, const char *name,
+                           NDArrayHandle array) {
+  NEED_HANDLE(initializer, initializer);
+  NEED_ARRAY(array);
+  return mx_initializer_fill(initializer, name, array);
+}
+
+int MXTrainScheduleCreate(const char *name, int num_params, const char *const *keys,
+                          const char *const *vals, TrainScheduleHandle *out) {
+  NEED(name);
+  NEED(out);
+  return give(mx_schedule_create(name, SETTINGS), out);
+}
+
+int MXTrainScheduleGetRate(TrainScheduleHandle schedule, int64_t num_update, double *rate) {
+  NEED_HANDLE(schedule, schedule);
+  NEED(rate);
+  if (num_update < 0)
+    return mx_fail("num_update is negative");
+  double base = mx_schedule_base(schedule, MX_DEFAULT_RATE);
+  MX_TRY(mx_schedule_check(schedule, base));
+  *rate = mx_schedule_rate(schedule, base, num_update);
+  return 0;
+}
+
+int MXTrainOptimizerCreate(const char *name, int num_params, const char *const *keys,
+                           const char *const *vals, TrainScheduleHandle schedule,
+                           TrainOptimizerHandle *out) {
+  NEED(name);
+  ALLOW_HANDLE(schedule, schedule);
+  NEED(out);
+  return give(mx_optimizer_create(name, SETTINGS, schedule), out);
+}
+
+int MXTrainOptimizerUpdate(TrainOptimizerHandle optimizer, int index, NDArrayHandle grad,
+                           NDArrayHandle weight) {
+  NEED_HANDLE(optimizer, optimizer);
+  NEED_ARRAY(grad);
+  NEED_ARRAY(weight);
+  if (mx_optimizer_update(optimizer, index, grad, weight, MX_UNSCALED))
+    return mx_fail_within("the update of index %d", index);
+  return 0;
+}
+
+void MXTrainOptimizerUpdater(int index, NDArrayHandle grad, NDArrayHandle weight, void *optimizer) {
+  if (MXTrainOptimizerUpdate(optimizer, index, grad, weight) && has_elements(weight)) {
+    mx_fault *fault = mx_fault_new();
+    mx_storage_set_fault(((mx_array *)weight)->storage, fault);
+    mx_release(fault);
+  }
+  mx_release(grad);
+  mx_release(weight);
+}
+
+int MXTrainOptimizerSetMultipliers(TrainOptimizerHandle optimizer, int index, double lr_mult,
+                                   double wd_mult) {
+  NEED_HANDLE(optimizer, optimizer);
+  return mx_optimizer_set_multipliers(optimizer, index, lr_mult, wd_mult);
+}
+
+int MXTrainOptimizerGetRate(TrainOptimizerHandle optimizer, double *rate) {
+  NEED_HANDLE(optimizer, optimizer);
+  NEED(rate);
+  *rate = mx_optimizer_rate(optimizer);
+  return 0;
+}
+
+int MXTrainOptimizerSetRate(TrainOptimizerHandle optimizer, double rate) {
+  NEED_HANDLE(optimizer, optimizer);
+  return mx_optimizer_set_rate(optimizer, rate);
+}
+
+int MXTrainMetricCreate(const char *name, int num_params, const char *const *keys,
+                        const char *const *vals, TrainMetricHandle *out) {
+  NEED(name);
+  NEED(out);
+  return give(mx_metric_create(name, SETTINGS), out);
+}
+
+int MXTrainMetricAdd(TrainMetricHandle metric, const char *name, int num_params,
+                     const char *const *keys, const char *const *vals) {
+  NEED_HANDLE(metric, metric);
+  NEED(name);
+  return mx_metric_add(metric, name, SETTINGS);
+}
+
+int MXTrainMetricUpdate(TrainMetricHandle metric, const MXTrainArrays *labels,
+                        const MXTrainArrays *outputs) {
+  NEED_HANDLE(metric, metric);
+  mx_named_arrays truth, guess;
+  MX_TRY(mx_named_arrays_borrow(&truth, labels) || mx_named_arrays_borrow(&guess, outputs));
+  return mx_metric_update(metric, &truth, &guess);
+}
+
+int MXTrainMetricReset(TrainMetricHandle metric) {
+  NEED_HANDLE(metric, metric);
+  mx_metric_reset(metric);
+  return 0;
+}
+
+int MXTrainMetricGet(TrainMetricHandle metric, int *count, const char *const **names,
+                     const double **values) {
+  NEED_HANDLE(metric, metric);
+  NEED(count);
+  NEED(names);
+  NEED(values);
+  *count = mx_metric_get(metric, names, values);
+  return 0;
+}
+
+int MXTrainIterCreate(const MXTrainIterCallbacks *callbacks, void *context, TrainIterHandle *out) {
+  NEED(out);
+  return give(mx_iterator_create(callbacks, context), out);
+}
+
+int MXTrainIterCreateFromArrays(const MXTrainArrays *arrays, int num_params,
+                                const char *const *keys, const char *const *vals,
+                                TrainIterHandle *out) {
+  NEED(out);
+  mx_named_arrays list;
+  MX_TRY(mx_named_arrays_borrow(&list, arrays));
+  return give(mx_iterator_of_arrays(&list, SETTINGS), out);
+}
+
+int MXTrainIterReset(TrainIterHandle iter) {
+  NEED_HANDLE(iterator, iter);
+  return mx_iterator_reset(iter);
+}
+
+int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad) {
+  NEED_HANDLE(iterator, iter);
+  NEED(batch);
+  NEED(pad);
+  mx_named_arrays list;
+  MX_TRY(mx_iterator_next(iter, &list, pad));
+  *batch = mx_named_arrays_lend(&list);
+  return 0;
+}
+
+int MXTrainModelCreate(SymbolHandle symbol, int num_params, const char *const *keys,
+                       const char *const *vals, TrainModelHandle *out) {
+  NEED(symbol);
+  NEED(out);
+  return give(mx_model_create(symbol, SETTINGS), out);
+}
+
+int MXTrainModelLoad(const char *prefix, int epoch, int num_params, const char *const *keys,
+                     const char *const *vals, TrainModelHandle *out) {
+  NEED(prefix);
+  NEED(out);
+  return give(mx_model_load(prefix, epoch, SETTINGS), out);
+}
+
+int MXTrainModelSave(TrainModelHandle model, const char *prefix, int epoch) {
+  NEED_HANDLE(model, model);
+  NEED(prefix);
+  return mx_model_save(model, prefix, epoch);
+}
+
+static mx_array *describe(const MXTrainInput *input) {
+  mx_shape shape;
+  if (!input->name || (input->ndim && !input->shape))
+    mx_error_set("an input's name or shape is NULL");
+  else if (!mx_dtype_in(input->dtype, MX_ALL_DTYPES))
+    mx_error_set("%s: %d is not the code of a supported dtype", input->name, input->dtype);
+  else if (mx_shape_from(&shape, input->ndim, input->shape) || mx_shape_check(&shape))
+    mx_error_wrap("%s", input->name);
+  else
+    return mx_array_describe(&shape, input->dtype, MX_HOST);
+  return NULL;
+}
+
+int MXTrainModelBind(TrainModelHandle model, int num_inputs, const MXTrainInput *inputs,
+                     int for_training) {
+  NEED_HANDLE(model, model);
+  NEED(inputs);
+  mx_builder b = mx_train_builder();
+  mx_named_arrays list = mx_named_arrays_held(&b, MX_MAX(num_inputs, 0));
+  for (int i = 0; i < list.count && !b.failed; i++) {
+    list.names[i] = (char *)inputs[i].name;
+    list.arrays[i] = mx_builder_hold(&b, describe(&inputs[i]));
+  }
+  mx_builder_check(&b, b.failed || mx_model_bind(model, &list, for_training));
+  return mx_builder_close(&b);
+}
+
+int MXTrainModelInitParams(TrainModelHandle model, TrainInitializerHandle initializer, int force) {
+  NEED_HANDLE(model, model);
+  ALLOW_HANDLE(initializer, initializer);
+  return mx_model_init_params(model, initializer, force);
+}
+
+int MXTrainModelSetParams(TrainModelHandle model, const MXTrainArrays *params, int allow_extra) {
+  NEED_HANDLE(model, model);
+  mx_named_arrays list;
+  MX_TRY(mx_named_arrays_borrow(&list, params));
+  return mx_model_set_params(model, &list, allow_extra);
+}
+
+int MXTrainModelGetArrays(TrainModelHandle model, const char *which, MXTrainArrays *out) {
+  static char *const choices[] = {"params", "grads", "outputs"};
+  NEED_HANDLE(model, model);
+  NEED(which);
+  NEED(out);
+  mx_named_arrays list;
+  int choice = mx_names_index(choices, MX_COUNT(choices), which);
+  if (choice < 0)
+    return mx_names_refuse("list", which, choices, MX_COUNT(choices));
+  MX_TRY(choice == 0   ? mx_model_get_params(model, &list)
+         : choice == 1 ? mx_model_get_gradients(model, &list)
+                       : mx_model_get_outputs(model, 0, &list));
+  mx_model_keep_lists(model, &list);
+  *out = mx_named_arrays_lend(&list);
+  return 0;
+}
+
+int MXTrainModelForward(TrainModelHandle model, const MXTrainArrays *batch, int is_train) {
+  NEED_HANDLE(model, model);
+  mx_named_arrays list;
+  MX_TRY(mx_named_arrays_borrow(&list, batch));
+  return mx_model_forward(model, &list, is_train);
+}
+
+int MXTrainModelBackward(TrainModelHandle model, const MXTrainArrays *out_grads) {
+  NEED_HANDLE(model, model);
+  mx_named_arrays list = {0};
+  MX_TRY(out_grads && mx_named_arrays_borrow(&list, out_grads));
+  MX_TRY(mx_model_check_output_names(model, &list));
+  return mx_model_backward(model, (mx_arrays){list.arrays, list.count});
+}
+
+int MXTrainModelUpdate(TrainModelHandle model, TrainOptimizerHandle optimizer) {
+  NEED_HANDLE(model, model);
+  NEED_HANDLE(optimizer, optimizer);
+  return mx_model_update(model, optimizer);
+}
+
+int MXTrainModelUpdateMetric(TrainModelHandle model, TrainMetricHandle metric, int64_t pad) {
+  NEED_HANDLE(model, model);
+  NEED_HANDLE(metric, metric);
+  return mx_model_update_metric(model, metric, pad);
+}
+
+int MXTrainModelFit(TrainModelHandle model, TrainIterHandle train_data, TrainIterHandle eval_data,
+                    TrainInitializerHandle initializer, TrainOptimizerHandle optimizer,
+                    TrainMetricHandle metric, int num_params, const char *const *keys,
+                    const char *const *vals, MXTrainCallback callback, void *context) {
+  NEED_HANDLE(model, model);
+  NEED_HANDLE(iterator, train_data);
+  ALLOW_HANDLE(iterator, eval_data);
+  ALLOW_HANDLE(initializer, initializer);
+  NEED_HANDLE(optimizer, optimizer);
+  ALLOW_HANDLE(metric, metric);
+  mx_pass pass = {model, train_data, metric, callback, context};
+  return mx_pass_fit(&pass, eval_data, initializer, optimizer, SETTINGS);
+}
+
+int MXTrainModelScore(TrainModelHandle model, TrainIterHandle data, TrainMetricHandle metric,
+                      MXTrainCallback callback, void *context) {
+  NEED_HANDLE(model, model);
+  NEED_HANDLE(iterator, data);
+  NEED_HANDLE(metric, metric);
+  return mx_pass_score(&(mx_pass){model, data, metric, callback, context});
+}
+
+int MXTrainModelPredict(TrainModelHandle model, TrainIterHandle data, MXTrainCallback callback,
+                        void *context, MXTrainArrays *out) {
+  NEED_HANDLE(model, model);
+  NEED_HANDLE(iterator, data);
+  NEED(out);
+  mx_named_arrays list;
+  MX_TRY(mx_pass_predict(&(mx_pass){model, data, NULL, callback, context}, &list));
+  mx_model_keep_lists(model, &list);
+  *out = mx_named_arrays_lend(&list);
+  return 0;
+}
