@@ -15,6 +15,7 @@ ENVIRONMENT := $(call prefix_of,environment)
 LINT := $(call prefix_of,lint)
 ORACLE := $(call prefix_of,oracle)
 PYTORCH := $(call prefix_of,pytorch)
+DEBIAN := $(abspath $(CACHE))/debian
 
 # The other environments must not import this checkout, even when make runs in an activated shell.
 unexport PYTHONPATH PYTHONHOME
@@ -28,10 +29,10 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' | sort)
 
 .DELETE_ON_ERROR:
-.PHONY: build test lint lint-style lint-types lint-tidy format sanitize demo parity bench \
-	environment clean help FORCE
+.PHONY: build test lint lint-style lint-types lint-tidy format sanitize static test-static \
+	demo parity bench environment clean help FORCE
 
-build: build/.configured ## Build the libraries and the Python package (the default)
+build: build/.configured ## Build the libraries, the mxnet command and the Python package (the default)
 	@$(ACTIVATED) cmake --build build
 
 test: build ## Run the C tests, then the Python tests
@@ -66,11 +67,19 @@ sanitize: build/sanitize/.configured ## Run the C tests under ASan and UBSan
 	@$(ACTIVATED) cmake --build build/sanitize
 	$(ACTIVATED) UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 $(CTEST) --test-dir build/sanitize
 
+static: build/static/.configured ## Build build/static/mxnet, which needs no other file to run
+	@$(ACTIVATED) cmake --build build/static --target command
+
+test-static: build static ## Run the C tests and the command's tests in the static build
+	@$(ACTIVATED) cmake --build build/static
+	$(ACTIVATED) $(CTEST) --test-dir build/static
+	$(ACTIVATED) MXNET_COMMAND=$(CURDIR)/build/static/mxnet pytest -n 2 tests/python/tool
+
 demo: build ## Train a LeNet on Fashion-MNIST and save it in build/demo
 	@data=$$(ci/fashion_mnist_folder.sh $(abspath $(CACHE))) && $(ACTIVATED) \
 		python examples/fashion_mnist.py --data "$$data" --output build/demo
 
-parity: build $(ORACLE)/.complete ## Compare every operator with MXNet 1.9.1
+parity: build static $(ORACLE)/.complete ## Compare every operator with MXNet 1.9.1
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
 bench: build $(ORACLE)/.complete $(PYTORCH)/.complete ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,lenet picks rows)
@@ -98,7 +107,27 @@ build/activate: $(ENVIRONMENT)/.complete FORCE
 	@sed 's|@ENVIRONMENT@|$(ENVIRONMENT)|g; s|@CHECKOUT@|$(CURDIR)|g' ci/activate.in >$@.$$$$ && \
 		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
+$(DEBIAN)/%:
+	@ci/unpack_deb.sh $* $@
+
+# The C library is Debian's too, since the other archives may need one as new as that. libgomp.a is
+# in a package that is named after the system's version of GCC.
+TRIPLET := $(shell uname -m)-linux-gnu
+OPENBLAS := $(DEBIAN)/libopenblas-openmp-dev
+JANSSON := $(DEBIAN)/libjansson-dev
+LIBC := $(DEBIAN)/libc6-dev
+SYSTEM_GCC := $(shell dpkg-query --show --showformat='$${source:Package}\n' libgcc-s1 2>/dev/null | head -n 1)
+LIBGCC := $(DEBIAN)/lib$(SYSTEM_GCC)-dev
+build/static/.configured: | $(OPENBLAS) $(JANSSON) $(LIBC) $(LIBGCC)
+build/static/.configured: OPTIONS := -DMXNET_STATIC=ON \
+	-DBLAS_LIBRARY=$(OPENBLAS)/usr/lib/$(TRIPLET)/openblas-openmp/libopenblas.a \
+	-DBLAS_INCLUDE=$(OPENBLAS)/usr/include/$(TRIPLET)/openblas-openmp \
+	-DJANSSON_LIBRARY=$(JANSSON)/usr/lib/$(TRIPLET)/libjansson.a \
+	-DJANSSON_INCLUDE=$(JANSSON)/usr/include \
+	-DOpenMP_gomp_LIBRARY=$(LIBGCC)/usr/lib/gcc/$(TRIPLET)/$(SYSTEM_GCC:gcc-%=%)/libgomp.a \
+	-DCMAKE_EXE_LINKER_FLAGS='-static --sysroot=$(LIBC) -B$(LIBC)/usr/lib/$(TRIPLET)'
 build/sanitize/.configured: OPTIONS := -DMXNET_SANITIZE=ON -DMXNET_PYTHON=OFF
-build/.configured build/sanitize/.configured: build/activate $(ENVIRONMENT)/.complete Makefile
+build/.configured build/sanitize/.configured build/static/.configured: build/activate \
+		$(ENVIRONMENT)/.complete Makefile
 	$(ACTIVATED) $(CONFIGURE) -B $(@D) $(OPTIONS)
 	@touch $@
