@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import scalar, syntax
+from . import emit_op_info, scalar, syntax
 from .c_types import DTYPE_SETS, c_float, declare, field_type, initializer
 from .model import Function, Op, Param, Port, Spec, SpecError
 from .rules import Rules, function_header
@@ -192,7 +192,7 @@ def _operator_table(spec: Spec) -> str:
     return "\n".join(
         [
             NOTICE,
-            '#include "op/op.h"\n',
+            '#include "api/mx/op_info.h"\n',
             *(f"extern const mx_op mx_def_{op.name};" for op in spec.ops),
             "\nconst mx_op *const mx_ops[] = {",
             *(f"  &mx_def_{op.name}," for op in spec.ops),
@@ -200,6 +200,7 @@ def _operator_table(spec: Spec) -> str:
             *(f'  {{"{name}", &mx_def_{op.name}}},' for name, op in names),
             "};\n",
             f"const int mx_op_count = {len(spec.ops)}, mx_op_name_count = {len(names)};\n",
+            *emit_op_info.tables(spec),
         ]
     )
 

@@ -33,7 +33,6 @@ typedef void *ExecutorHandle;
 typedef void *KVStoreHandle;
 // These are constants, and are never freed.
 typedef void *AtomicSymbolCreator;
-typedef void *DataIterCreator;
 typedef const void *FunctionHandle;
 
 // ---- Runtime
@@ -65,7 +64,6 @@ int MXStorageEmptyCache(int dev_type, int dev_id);
 // NumPy's shape rules are off (0), on for this thread (1) or on for all (2).
 int MXIsNumpyShape(int *curr);
 int MXSetIsNumpyShape(int is_np_shape, int *prev);
-int MXListDataIters(uint32_t *out_size, DataIterCreator **out_array);
 
 // ---- Arrays
 

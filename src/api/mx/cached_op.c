@@ -1,0 +1,80 @@
+// MX*CachedOp*.
+#include "exec/cached_op.h"
+
+#include <string.h>
+
+#include "api/mx/results.h"
+#include "api/mx/variables.h"
+
+// Every graph is planned in full, whatever these say.
+static int check_hint(const char *key) {
+  static const char *const hints[] = {"static_alloc", "static_shape",      "inline_limit",
+                                      "is_dynamic",   "forward_bulk_size", "backward_bulk_size",
+                                      "data_indices", "param_indices"};
+  for (int i = 0; i < MX_COUNT(hints); i++)
+    if (strcmp(hints[i], key) == 0)
+      return 0;
+  return mx_fail("CachedOp has no flag '%s'", key);
+}
+
+int MXCreateCachedOpEx(SymbolHandle handle, int num_flags, const char **keys, const char **vals,
+                       CachedOpHandle *out) {
+  MX_NEED(handle, out);
+  MX_NEED_ITEMS(keys, num_flags);
+  MX_NEED_ITEMS(vals, num_flags);
+  for (int i = 0; i < num_flags; i++)
+    MX_TRY(check_hint(keys[i]));
+  mx_symbol *symbol = mx_c_snapshot(handle);
+  *out = symbol ? mx_cached_op_new(symbol) : NULL;
+  mx_release(symbol);
+  return *out ? 0 : -1;
+}
+
+int MXCreateCachedOp(SymbolHandle handle, CachedOpHandle *out) {
+  return MXCreateCachedOpEx(handle, 0, NULL, NULL, out);
+}
+
+int MXCreateCachedOpEX(SymbolHandle handle, int num_flags, const char **keys, const char **vals,
+                       CachedOpHandle *out, bool thread_safe) {
+  (void)thread_safe; // every one is
+  return MXCreateCachedOpEx(handle, num_flags, keys, vals, out);
+}
+
+int MXFreeCachedOp(CachedOpHandle handle) {
+  mx_release(handle);
+  return 0;
+}
+
+typedef struct {
+  mx_cached_op *op;
+  mx_arrays inputs;
+} invocation;
+
+static int invoke(const void *context, mx_arrays targets, mx_arrays *results) {
+  const invocation *call = context;
+  return mx_cached_op_invoke(call->op, call->inputs, MX_HOST, targets, results);
+}
+
+int MXInvokeCachedOp(CachedOpHandle handle, int num_inputs, NDArrayHandle *inputs, int *num_outputs,
+                     NDArrayHandle **outputs) {
+  MX_NEED(handle);
+  MX_NEED_ARRAYS(inputs, num_inputs);
+  return mx_c_give_outputs(invoke, &(invocation){handle, mx_c_arrays(inputs, num_inputs)},
+                           num_outputs, outputs);
+}
+
+int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle *inputs,
+                       int *num_outputs, NDArrayHandle **outputs, const int **out_stypes) {
+  MX_NEED(out_stypes);
+  MX_TRY(MXInvokeCachedOp(handle, num_inputs, inputs, num_outputs, outputs));
+  return mx_c_give_storage_types(*num_outputs, out_stypes);
+}
+
+int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,
+                             bool monitor_all) {
+  MX_NEED(handle);
+  mx_observer observer;
+  MX_TRY(mx_c_observer((mx_c_monitor){.with_operator = callback}, monitor_all, &observer));
+  mx_cached_op_set_monitor(handle, observer);
+  return 0;
+}

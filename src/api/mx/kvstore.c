@@ -1,0 +1,232 @@
+// MXKVStore*. Calls finish before they return, so priorities change nothing.
+#include "kvstore/kvstore.h"
+
+#include "api/mx/results.h"
+
+int MXKVStoreCreate(const char *type, KVStoreHandle *out) {
+  MX_NEED(type, out);
+  return (*out = mx_kvstore_new(type)) ? 0 : -1;
+}
+
+int MXKVStoreFree(KVStoreHandle handle) {
+  mx_release(handle);
+  return 0;
+}
+
+// Arrays with a key each: a number, or a name.
+typedef struct {
+  uint32_t count;
+  NDArrayHandle *arrays;
+  const int *numbers;
+  const char **names;
+} keyed;
+
+// The caller frees the keys.
+static int read_keys(keyed given, mx_args *keys) {
+  MX_TRY(mx_c_check_arrays("the arrays", given.arrays, given.count));
+  MX_TRY(given.numbers ? 0
+                       : mx_c_check_items("keys", (const void *const *)given.names, given.count));
+  *keys = (mx_args){MX_NEW(mx_arg, given.count), (int)given.count};
+  for (int i = 0; keys->items && i < keys->count; i++)
+    keys->items[i] = given.numbers ? (mx_arg){MX_ARG_INT, .whole = given.numbers[i]}
+                                   : (mx_arg){MX_ARG_TEXT, .text = given.names[i]};
+  return keys->items ? 0 : -1;
+}
+
+static int transfer(int (*action)(mx_kvstore *, mx_args, mx_arrays), KVStoreHandle handle,
+                    keyed given, int priority) {
+  (void)priority;
+  MX_NEED(handle);
+  mx_args keys;
+  MX_TRY(read_keys(given, &keys));
+  int status = action(handle, keys, mx_c_arrays(given.arrays, given.count));
+  free(keys.items);
+  return status;
+}
+
+static int exchange(int (*action)(mx_kvstore *, mx_args, mx_arrays, mx_args, mx_arrays),
+                    KVStoreHandle handle, keyed in, keyed out, int priority) {
+  (void)priority;
+  MX_NEED(handle);
+  mx_args keys = {0}, out_keys = {0};
+  int status = read_keys(in, &keys) || read_keys(out, &out_keys) ||
+               action(handle, keys, mx_c_arrays(in.arrays, in.count), out_keys,
+                      mx_c_arrays(out.arrays, out.count));
+  free(keys.items);
+  free(out_keys.items);
+  return status ? -1 : 0;
+}
+
+int MXKVStoreInit(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals) {
+  return transfer(mx_kvstore_init, handle, (keyed){num, vals, keys}, 0);
+}
+
+int MXKVStoreInitEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals) {
+  return transfer(mx_kvstore_init, handle, (keyed){num, vals, .names = keys}, 0);
+}
+
+int MXKVStorePush(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                  int priority) {
+  return transfer(mx_kvstore_push, handle, (keyed){num, vals, keys}, priority);
+}
+
+int MXKVStorePushEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
+                    int priority) {
+  return transfer(mx_kvstore_push, handle, (keyed){num, vals, .names = keys}, priority);
+}
+
+int MXKVStorePull(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                  int priority) {
+  return transfer(mx_kvstore_pull, handle, (keyed){num, vals, keys}, priority);
+}
+
+int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
+                    int priority) {
+  return transfer(mx_kvstore_pull, handle, (keyed){num, vals, .names = keys}, priority);
+}
+
+int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int *keys,
+                            NDArrayHandle *vals, int priority, bool ignore_sparse) {
+  (void)ignore_sparse; // every array is dense
+  return MXKVStorePull(handle, num, keys, vals, priority);
+}
+
+int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
+                              NDArrayHandle *vals, int priority, bool ignore_sparse) {
+  (void)ignore_sparse;
+  return MXKVStorePullEx(handle, num, keys, vals, priority);
+}
+
+int MXKVStorePushPull(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,
+                      const int *okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority) {
+  return exchange(mx_kvstore_pushpull, handle, (keyed){vnum, vals, vkeys},
+                  (keyed){onum, outs, okeys}, priority);
+}
+
+int MXKVStorePushPullEx(KVStoreHandle handle, mx_uint vnum, const char **vkeys, mx_uint onum,
+                        const char **okeys, NDArrayHandle *vals, NDArrayHandle *outs,
+                        int priority) {
+  return exchange(mx_kvstore_pushpull, handle, (keyed){vnum, vals, .names = vkeys},
+                  (keyed){onum, outs, .names = okeys}, priority);
+}
+
+int MXKVStoreBroadcast(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,
+                       const int *okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority) {
+  return exchange(mx_kvstore_broadcast, handle, (keyed){vnum, vals, vkeys},
+                  (keyed){onum, outs, okeys}, priority);
+}
+
+int MXKVStoreBroadcastEx(KVStoreHandle handle, mx_uint vnum, const char **vkeys, mx_uint onum,
+                         const char **okeys, NDArrayHandle *vals, NDArrayHandle *outs,
+                         int priority) {
+  return exchange(mx_kvstore_broadcast, handle, (keyed){vnum, vals, .names = vkeys},
+                  (keyed){onum, outs, .names = okeys}, priority);
+}
+
+typedef struct {
+  MXKVStoreUpdater *by_number;
+  MXKVStoreStrUpdater *by_name;
+  void *context;
+} updaters;
+
+static mx_status update(void *context, const mx_arg *key, mx_array *pushed, mx_array *stored) {
+  const updaters *self = context;
+  bool named = key->kind == MX_ARG_TEXT;
+  if (named ? !self->by_name : !self->by_number)
+    return mx_fail("no updater was set for keys that are %s", named ? "strings" : "numbers");
+  mx_arrays handles;
+  MX_TRY(mx_c_alias_all((mx_arrays){(mx_array *[]){pushed, stored}, 2}, &handles));
+  if (named)
+    self->by_name(key->text, handles.items[0], handles.items[1], self->context);
+  else
+    self->by_number((int)key->whole, handles.items[0], handles.items[1], self->context);
+  free((void *)handles.items);
+  return 0;
+}
+
+int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
+                          MXKVStoreStrUpdater str_updater, void *updater_handle) {
+  MX_NEED(handle);
+  if (!updater && !str_updater)
+    return mx_kvstore_set_updater(handle, (mx_updater){0});
+  updaters *self = MX_NEW(updaters, 1);
+  if (!self)
+    return -1;
+  *self = (updaters){updater, str_updater, updater_handle};
+  return mx_kvstore_set_updater(handle, (mx_updater){update, free, self});
+}
+
+int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void *updater_handle) {
+  return MXKVStoreSetUpdaterEx(handle, updater, NULL, updater_handle);
+}
+
+int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, const char **keys,
+                                    const char **vals) {
+  MX_NEED(handle);
+  MX_NEED_ITEMS(keys, num_params);
+  MX_NEED_ITEMS(vals, num_params);
+  mx_strings settings = {MX_NEW(char *, 2 * (size_t)num_params)};
+  for (uint32_t i = 0; settings.items && i < num_params; i++) {
+    settings.items[settings.count++] = (char *)keys[i];
+    settings.items[settings.count++] = (char *)vals[i];
+  }
+  int status = settings.items ? mx_kvstore_set_compression(handle, settings) : -1;
+  free((void *)settings.items);
+  return status;
+}
+
+int MXKVStoreGetType(KVStoreHandle handle, const char **type) {
+  MX_NEED(handle, type);
+  *type = mx_kvstore_type(handle);
+  return 0;
+}
+
+int MXKVStoreGetRank(KVStoreHandle handle, int *ret) {
+  MX_NEED(handle, ret);
+  *ret = mx_kvstore_rank(handle);
+  return 0;
+}
+
+int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret) {
+  MX_NEED(handle, ret);
+  *ret = mx_kvstore_size(handle);
+  return 0;
+}
+
+int MXKVStoreBarrier(KVStoreHandle handle) {
+  MX_NEED(handle);
+  return mx_kvstore_barrier(handle);
+}
+
+// A store lives in one process, which has no peer to wait for or to lose.
+
+int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit) {
+  (void)barrier_before_exit;
+  MX_NEED(handle);
+  return 0;
+}
+
+int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number, int timeout_sec) {
+  (void)node_id, (void)timeout_sec;
+  MX_NEED(handle, number);
+  *number = 0;
+  return 0;
+}
+
+static int has_role(bool answer, int *ret) {
+  MX_NEED(ret);
+  *ret = answer;
+  return 0;
+}
+
+int MXKVStoreIsWorkerNode(int *ret) {
+  return has_role(true, ret);
+}
+
+int MXKVStoreIsServerNode(int *ret) {
+  return has_role(false, ret);
+}
+
+int MXKVStoreIsSchedulerNode(int *ret) {
+  return has_role(false, ret);
+}

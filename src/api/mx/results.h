@@ -1,0 +1,51 @@
+// The lists and strings that MXNet's C API returns. Each thread keeps the latest of each kind. An
+// old one is freed only as its successor is stored, so a caller may pass it to that very call.
+#pragma once
+
+#include "api/mx/arguments.h"
+
+typedef enum {
+  MX_C_TEXT,
+  MX_C_STRINGS,
+  MX_C_HANDLES,
+  MX_C_STORAGE_TYPES,
+  MX_C_INFERRED_SHAPES,
+  MX_C_INFERRED_DTYPES,
+  MX_C_RESULT_KINDS
+} mx_c_result_kind;
+
+// Takes over a block, and returns it. NULL, from a failed allocation, gives NULL.
+void *mx_c_keep(mx_c_result_kind kind, void *block);
+
+// Each of these takes over its first argument, even when it fails.
+int mx_c_give_text(char *text, const char **result);
+int mx_c_give_strings(mx_strings strings, uint32_t *count, const char ***result);
+// The list is kept, and the arrays become the caller's.
+void mx_c_give_arrays(mx_arrays arrays, NDArrayHandle **result);
+
+// New handles on the arrays, some of which may be NULL.
+int mx_c_alias_all(mx_arrays arrays, mx_arrays *aliases);
+
+// The storage types of `count` arrays.
+int mx_c_give_storage_types(int count, const int **result);
+
+// Fails for a size that the type cannot hold.
+int mx_c_write_sizes(const int64_t *sizes, int count, mx_c_width width, void *to);
+
+// The two conventions for the outputs of an operator: see MXImperativeInvoke. `run` delivers as
+// mx_invoke does.
+typedef int mx_c_runner(const void *context, mx_arrays targets, mx_arrays *results);
+int mx_c_give_outputs(mx_c_runner *run, const void *context, int *num_outputs,
+                      NDArrayHandle **outputs);
+
+// Gives an array the history of another.
+void mx_c_share_history(mx_array *to, const mx_array *from);
+
+// An observer that calls a monitor's callback with a handle of its own. One callback is set, or
+// neither, which gives an observer of all zeros.
+typedef struct {
+  ExecutorMonitorCallback with_context;
+  void *context;
+  CachedOpMonitorCallback with_operator;
+} mx_c_monitor;
+int mx_c_observer(mx_c_monitor monitor, bool inputs_too, mx_observer *observer);

@@ -1,0 +1,256 @@
+// Making symbols: variables, atomic symbols and their composition, groups, copies and files.
+#include <string.h>
+
+#include "api/lists.h"
+#include "api/mx/op_info.h"
+#include "api/mx/results.h"
+#include "graph/graph.h"
+
+// Nodes never change, so an operator that awaits its inputs is a draft of the node, without a name
+// and on variables of its own. It answers queries as any symbol does, and composing replaces it.
+typedef struct {
+  mx_symbol symbol;
+  bool is_draft;
+  char *stated_count; // of variadic inputs, or NULL; the draft itself has one
+} atomic_symbol;
+
+static void release_heads(const mx_symbol *symbol) {
+  for (int i = 0; i < symbol->heads.count; i++)
+    mx_release(symbol->heads.items[i].node);
+  free(symbol->heads.items);
+}
+
+static void destroy_atomic(void *self) {
+  release_heads(self);
+  free(((atomic_symbol *)self)->stated_count);
+  free(self);
+}
+
+static atomic_symbol *as_draft(mx_symbol *symbol) {
+  atomic_symbol *atomic = symbol->object.destroy == destroy_atomic ? (atomic_symbol *)symbol : NULL;
+  return atomic && atomic->is_draft ? atomic : NULL;
+}
+
+// Moves the outputs of `from`, which it consumes, into `to`. NULL fails.
+static int take_heads(mx_symbol *to, mx_symbol *from) {
+  if (!from)
+    return -1;
+  release_heads(to);
+  to->heads = from->heads;
+  memset(&from->heads, 0, sizeof from->heads);
+  mx_release(from);
+  return 0;
+}
+
+// Copies the attributes, with `count`, or with nothing, as the number of variadic inputs.
+static int copy_attributes(const mx_op *op, const mx_attributes *from, const char *count,
+                           mx_attributes *to) {
+  for (int i = 0; i < from->count; i++)
+    if (!op->count_param || strcmp(from->items[i].key, op->count_param->name) != 0)
+      MX_TRY(mx_attributes_set(to, from->items[i].key, from->items[i].value));
+  return count ? mx_attributes_set(to, op->count_param->name, count) : 0;
+}
+
+static int make_atomic(const mx_op *op, const mx_attributes *attributes, const char *count,
+                       SymbolHandle *out) {
+  mx_attributes uncounted = {0};
+  atomic_symbol *atomic = mx_object_new(sizeof *atomic, destroy_atomic);
+  int status =
+      !atomic || (count && !(atomic->stated_count = mx_strdup(count))) ||
+      copy_attributes(op, attributes, NULL, &uncounted) ||
+      take_heads(&atomic->symbol, mx_symbol_of(mx_node_create(op, "", &uncounted, NULL, 0, false)));
+  mx_attributes_free(&uncounted);
+  if (status) {
+    mx_release(atomic);
+    return -1;
+  }
+  atomic->is_draft = true;
+  *out = atomic;
+  return 0;
+}
+
+static const char *count_in(const mx_op *op, const mx_attributes *attributes) {
+  return op->count_param ? mx_attributes_get(attributes, op->count_param->name) : NULL;
+}
+
+int MXSymbolCreateAtomicSymbol(AtomicSymbolCreator creator, uint32_t num_param, const char **keys,
+                               const char **vals, SymbolHandle *out) {
+  MX_NEED(out);
+  MX_NEED_ITEMS(keys, num_param);
+  MX_NEED_ITEMS(vals, num_param);
+  int id = mx_c_op_id(creator), status = id < 0;
+  mx_attributes attributes = {0};
+  for (uint32_t i = 0; !status && i < num_param; i++)
+    status = mx_attributes_set(&attributes, keys[i], vals[i]);
+  status = status || make_atomic(mx_ops[id], &attributes, count_in(mx_ops[id], &attributes), out);
+  mx_attributes_free(&attributes);
+  return status ? -1 : 0;
+}
+
+int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle) {
+  MX_NEED(sym_handle, ret_sym_handle);
+  const mx_symbol *symbol = sym_handle;
+  const mx_node *node = symbol->heads.count ? symbol->heads.items[0].node : NULL;
+  for (int i = 1; i < symbol->heads.count; i++)
+    node = symbol->heads.items[i].node == node ? node : NULL;
+  if (!node || !node->op)
+    return mx_fail("an atomic symbol can be made only from the outputs of one operator");
+  const atomic_symbol *draft = as_draft(sym_handle);
+  return make_atomic(node->op, &node->attributes,
+                     draft ? draft->stated_count : count_in(node->op, &node->attributes),
+                     ret_sym_handle);
+}
+
+// The place of the input with this name, below `room`. Variadic ones are also arg0, arg1 and so on.
+static int find_input(const mx_op *op, const char *key, int room) {
+  for (int i = 0; i < op->input_count; i++)
+    if (strcmp(op->inputs[i].name, key) == 0)
+      return i;
+  char *end = NULL;
+  long place = op->variadic && strncmp(key, "arg", 3) == 0 ? strtol(key + 3, &end, 10) : -1;
+  if (place >= 0 && place < room && end != key + 3 && !*end)
+    return (int)place;
+  return mx_fail("%s has no input named '%s'", op->name, key);
+}
+
+// Fills `inputs`, which has `room` items, and gives the number of places used.
+static int gather_inputs(const mx_op *op, const char **keys, mx_symbols args, mx_entry *inputs,
+                         int room) {
+  int used = 0;
+  for (int i = 0; i < args.count; i++) {
+    int place = keys ? find_input(op, keys[i], room) : i;
+    MX_TRY(place < 0);
+    if (inputs[place].node)
+      return mx_fail("input %d of %s is given twice", place, op->name);
+    if (args.items[i]->heads.count != 1)
+      return mx_fail("input %d of %s is a symbol with %d outputs, where one is needed", place,
+                     op->name, args.items[i]->heads.count);
+    inputs[place] = args.items[i]->heads.items[0];
+    used = MX_MAX(used, place + 1);
+  }
+  return used;
+}
+
+static mx_symbol *apply_draft(const atomic_symbol *draft, const char *name, const char **keys,
+                              mx_symbols args) {
+  const mx_node *node = draft->symbol.heads.items[0].node;
+  int room = MX_MAX(args.count, node->op->input_count);
+  mx_entry *inputs = MX_NEW(mx_entry, room);
+  int used = inputs ? gather_inputs(node->op, keys, args, inputs, room) : -1;
+  mx_attributes attributes = {0};
+  mx_node *made = NULL;
+  if (used >= 0 && !copy_attributes(node->op, &node->attributes, draft->stated_count, &attributes))
+    made = mx_node_create(node->op, name, &attributes, inputs, used, !keys);
+  mx_attributes_free(&attributes);
+  free(inputs);
+  return mx_symbol_of(made);
+}
+
+static mx_symbol *replace_variables(mx_symbol *symbol, const char *name, const char **keys,
+                                    mx_symbols args) {
+  mx_strings arguments = {0};
+  mx_symbol *copy = NULL;
+  int status = keys ? 0 : mx_api_symbol_inputs(symbol, true, false, &arguments);
+  if (!status && !keys && args.count > arguments.count)
+    status = mx_fail("the graph has %d arguments, not %d", arguments.count, args.count);
+  mx_strings names = {keys ? (char **)keys : arguments.items, args.count};
+  status = status || mx_api_symbol_copy(symbol, names, args, name, &copy);
+  mx_strings_free(&arguments);
+  return status ? NULL : copy;
+}
+
+int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const char **keys,
+                    SymbolHandle *args) {
+  MX_NEED(sym);
+  MX_NEED_ITEMS(args, num_args);
+  if (keys)
+    MX_NEED_ITEMS(keys, num_args);
+  mx_symbol *symbol = sym;
+  if (symbol->object.references > 1)
+    return mx_fail("the symbol cannot change while an executor or a CachedOp holds it");
+  atomic_symbol *draft = as_draft(symbol);
+  mx_symbols given = {(mx_symbol **)args, (int)num_args};
+  name = name ? name : "";
+  MX_TRY(take_heads(symbol, draft ? apply_draft(draft, name, keys, given)
+                                  : replace_variables(symbol, name, keys, given)));
+  if (draft)
+    draft->is_draft = false;
+  return 0;
+}
+
+int MXSymbolCreateVariable(const char *name, SymbolHandle *out) {
+  MX_NEED(name, out);
+  return mx_api_symbol_variable(name, (mx_strings){0}, (mx_symbol **)out);
+}
+
+int MXSymbolCreateGroup(uint32_t num_symbols, SymbolHandle *symbols, SymbolHandle *out) {
+  MX_NEED(out);
+  MX_NEED_ITEMS(symbols, num_symbols);
+  return mx_api_symbol_group((mx_symbols){(mx_symbol **)symbols, (int)num_symbols},
+                             (mx_symbol **)out);
+}
+
+int MXSymbolFree(SymbolHandle symbol) {
+  mx_release(symbol);
+  return 0;
+}
+
+int MXSymbolCopy(SymbolHandle symbol, SymbolHandle *out) {
+  MX_NEED(symbol, out);
+  if (as_draft(symbol))
+    return MXGenAtomicSymbolFromSymbol(symbol, out);
+  return mx_api_symbol_copy(symbol, (mx_strings){0}, (mx_symbols){0}, "", (mx_symbol **)out);
+}
+
+int MXShallowCopySymbol(SymbolHandle src, SymbolHandle *out) {
+  MX_NEED(src, out);
+  return as_draft(src) ? MXSymbolCopy(src, out) : MXSymbolCreateGroup(1, &src, out);
+}
+
+int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle) {
+  MX_NEED(sym_handle, ret_sym_handle);
+  return mx_api_symbol_without_amp_casts(sym_handle, (mx_symbol **)ret_sym_handle);
+}
+
+int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char **wrt, SymbolHandle *out) {
+  MX_NEED(sym, out);
+  MX_NEED_ITEMS(wrt, num_wrt);
+  return mx_fail("a symbol's gradient is not a symbol: bind it, and call MXExecutorBackward");
+}
+
+int MXSymbolGetOutput(SymbolHandle symbol, uint32_t index, SymbolHandle *out) {
+  MX_NEED(symbol, out);
+  return mx_api_symbol_output(symbol, (int)MX_MIN(index, INT32_MAX), (mx_symbol **)out);
+}
+
+int MXSymbolGetInternals(SymbolHandle symbol, SymbolHandle *out) {
+  MX_NEED(symbol, out);
+  return mx_api_symbol_internals(symbol, (mx_symbol **)out);
+}
+
+int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle *out) {
+  MX_NEED(symbol, out);
+  return mx_api_symbol_children(symbol, (mx_symbol **)out);
+}
+
+int MXSymbolCreateFromFile(const char *fname, SymbolHandle *out) {
+  MX_NEED(fname, out);
+  return mx_api_symbol_load(fname, (mx_symbol **)out);
+}
+
+int MXSymbolCreateFromJSON(const char *json, SymbolHandle *out) {
+  MX_NEED(json, out);
+  return mx_api_symbol_parse(json, (mx_symbol **)out);
+}
+
+int MXSymbolSaveToFile(SymbolHandle symbol, const char *fname) {
+  MX_NEED(symbol, fname);
+  return mx_api_symbol_save(symbol, fname);
+}
+
+int MXSymbolSaveToJSON(SymbolHandle symbol, const char **out_json) {
+  MX_NEED(symbol, out_json);
+  char *json;
+  MX_TRY(mx_api_symbol_format(symbol, &json));
+  return mx_c_give_text(json, out_json);
+}
