@@ -10,7 +10,7 @@ add_custom_command(
 set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
 
 Python_add_library(_capi MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} native/array_handle.c
-                   native/convert.c)
+                   native/addresses.c native/convert.c)
 add_dependencies(_capi generate)
 target_include_directories(_capi PRIVATE native)
 target_link_libraries(_capi PRIVATE mxnet)

@@ -6,9 +6,11 @@ from . import (
     base,
     context,
     engine,
+    error,
     executor,
     gluon,
     initializer,
+    libinfo,
     lr_scheduler,
     metric,
     name,
@@ -39,5 +41,4 @@ from .util import (
     use_np_shape,
 )
 
-# Libraries choose their code paths by this, so it is the version whose interface is offered.
-__version__ = "1.9.1"
+__version__ = libinfo.__version__

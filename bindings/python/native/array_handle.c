@@ -171,7 +171,8 @@ int binding_start(PyObject *module) {
   static PyType_Spec spec = {"_mxnet._capi.ArrayHandle", sizeof(array_handle), 0,
                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   hooks.handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
-  if (!hooks.handle_type || PyModule_AddType(module, hooks.handle_type))
+  if (!hooks.handle_type || PyModule_AddType(module, hooks.handle_type) ||
+      PyModule_AddFunctions(module, address_functions))
     return -1;
   return PyModule_AddFunctions(module, functions);
 }

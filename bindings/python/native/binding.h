@@ -17,7 +17,9 @@ typedef struct {
 } py_hooks;
 extern py_hooks hooks;
 
-// Adds ArrayHandle and connect() to the module.
+extern PyMethodDef address_functions[];
+
+// Adds ArrayHandle, connect() and those functions to the module.
 int binding_start(PyObject *module);
 
 // Raises the library's latest error, or the exception of a callback that caused it.

@@ -5,6 +5,7 @@ Programs also import the package's functions from this module.
 
 from __future__ import annotations
 
+import ctypes
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,7 +16,7 @@ from _mxnet.ndarray import _functions as ops
 from _mxnet.ndarray.methods import Methods
 
 from .. import _dtypes
-from ..base import MXNetError, _error_for, _Null, numeric_types
+from ..base import MXNetError, _error_for, _LentHandle, _Null, numeric_types
 from ..context import Context
 from . import indexing
 from ._invoke import plain
@@ -42,11 +43,20 @@ class NDArray(_capi.ArrayHandle, Methods):
     writable = True
     stype = "default"
 
-    def __init__(self, handle: NDArray | None, writable: bool = True) -> None:
+    def __init__(self, handle: NDArray | ctypes.c_void_p | None, writable: bool = True) -> None:
+        """Takes over a handle that the C API gave, or shares that of another array."""
         if not writable:
             raise MXNetError("read-only arrays are not supported")
+        if isinstance(handle, ctypes.c_void_p):
+            lent = isinstance(handle, _LentHandle)
+            handle = _capi.array_at(handle.value or 0, lent)
         if handle is not None:
             self._adopt(handle)
+
+    @property
+    def handle(self) -> ctypes.c_void_p:
+        """The array's NDArrayHandle, for the C API. It stays the array's to free."""
+        return _LentHandle(_capi.address_of(self), NDArray(self))
 
     @staticmethod
     def _scalar(value: Any) -> int | float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
@@ -10,7 +11,7 @@ from _mxnet import _capi
 from _mxnet.symbol import _functions as ops
 from _mxnet.symbol.methods import Methods
 
-from ..base import NotImplementedForSymbol
+from ..base import NotImplementedForSymbol, _LentHandle
 from ..name import NameManager
 from . import _inference
 from ._arithmetic import Arithmetic
@@ -31,7 +32,15 @@ class Symbol(Arithmetic, Binding, Methods):
     __array_priority__ = 1000.0  # so that NumPy's scalars leave arithmetic to this class
 
     def __init__(self, handle: object) -> None:
+        """Takes over a handle that the C API gave, or shares that of another symbol."""
+        if isinstance(handle, ctypes.c_void_p):
+            handle = _capi.symbol_at(handle.value or 0, isinstance(handle, _LentHandle))
         self._handle = handle
+
+    @property
+    def handle(self) -> ctypes.c_void_p:
+        """The symbol's SymbolHandle, for the C API. It stays the symbol's to free."""
+        return _LentHandle(_capi.address_of(self._handle), self._handle)
 
     @property
     def name(self) -> Any:
