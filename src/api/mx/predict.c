@@ -6,7 +6,6 @@
 #include "api/mx/results.h"
 #include "api/mx/variables.h"
 #include "array/array_file.h"
-#include "graph/json.h"
 
 typedef struct {
   mx_executor *executor;
@@ -77,8 +76,10 @@ static int add_output(mx_symbol *outputs, const mx_symbol *internals, const char
 }
 
 static mx_symbol *read_graph(const model *given) {
-  mx_symbol *whole = mx_symbol_parse(given->json), *internals = NULL;
-  if (!whole || !given->output_count)
+  mx_symbol *whole, *internals = NULL;
+  if (mx_api_symbol_parse(given->json, &whole))
+    return NULL;
+  if (!given->output_count)
     return whole;
   mx_symbol *outputs = mx_api_symbol_internals(whole, &internals) ? NULL : mx_symbol_new();
   for (uint32_t i = 0; outputs && i < given->output_count; i++)
@@ -262,6 +263,8 @@ static int find_output(PredictorHandle handle, uint32_t index, mx_array **output
   int count = executor->graph.symbol->heads.count;
   if (index >= (uint32_t)count)
     return mx_fail("a model with %d outputs has no output %u", count, index);
+  if (!executor->outputs.count)
+    return mx_fail("the outputs' shapes depend on the data: call MXPredForward first");
   *output = executor->outputs.items[index];
   return 0;
 }
