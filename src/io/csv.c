@@ -170,7 +170,7 @@ static int start(mx_csv *csv, const char *path) {
   const mx_csv_format *format = &csv->format;
   if (!mx_dtype_in(format->dtype, MX_ALL_DTYPES))
     return mx_fail("%d is not the code of a supported dtype", format->dtype);
-  if (!strchr(",;:| \t", format->delimiter))
+  if (!strchr(MX_CSV_DELIMITERS, format->delimiter))
     return mx_fail("the delimiter must be a comma, semicolon, colon, bar, space or tab");
   if (format->skip_rows < 0)
     return mx_fail("the number of rows to skip is negative");

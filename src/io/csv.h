@@ -7,6 +7,8 @@
 
 #include "array/array.h"
 
+#define MX_CSV_DELIMITERS ",;:| \t"
+
 // All zeros reads float32 between commas.
 typedef struct {
   mx_dtype dtype;

@@ -110,6 +110,20 @@ const char *mx_option_value(const char *text) {
   return text[length] == '=' ? text + length + 1 : text;
 }
 
+int mx_option_name(const char *text, const char *noun, char *const *names, int count) {
+  int length = (int)(mx_option_value(text) - text) - 1;
+  if (length < 0)
+    return -1;
+  char *name = mx_format("%.*s", length, text);
+  int index = name ? mx_names_index(names, count, name) : -1;
+  if (name && index < 0) {
+    mx_names_refuse(noun, name, names, count);
+    mx_error_set(MX_USAGE_ERROR "%s", mx_error_message());
+  }
+  free(name);
+  return index < 0 ? -2 : index;
+}
+
 // How many bytes the printable character at `text` takes in UTF-8, or 0.
 static int printable_length(const unsigned char *text) {
   if (*text < 0x80)

@@ -4,7 +4,9 @@
 
 #include "tool/command.h"
 
-static const mx_command *const commands[] = {&mx_command_info};
+static const mx_command *const commands[] = {&mx_command_info, &mx_command_summary,
+                                             &mx_command_predict, &mx_command_train,
+                                             &mx_command_bench};
 
 static int print_help(void) {
   puts("Usage: mxnet COMMAND [ARGUMENT]...\n\nRuns, trains and describes MXNet models.\n\n"
