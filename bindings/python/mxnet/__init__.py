@@ -4,15 +4,24 @@ from . import (
     attribute,
     autograd,
     base,
+    callback,
     context,
     engine,
     error,
     executor,
+    executor_manager,
     gluon,
     initializer,
+    io,
+    kvstore,
     libinfo,
+    log,
     lr_scheduler,
     metric,
+    misc,
+    model,
+    module,
+    monitor,
     name,
     ndarray,
     optimizer,
@@ -24,6 +33,9 @@ from . import (
     util,
 )
 from . import initializer as init
+from . import kvstore as kv
+from . import module as mod
+from . import monitor as mon
 from . import ndarray as nd
 from . import random as rnd
 from . import symbol as sym
