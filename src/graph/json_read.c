@@ -72,7 +72,9 @@ static int read_attributes(const reading *job, json_t *packed, const mx_op *op,
         return mx_fail("its attribute %s is not a string", key);
       int input = op ? input_addressed(op, &own_key) : -1;
       mx_node *source = made && input >= 0 ? made->inputs[input].node : NULL;
-      if (source && !source->op)
+      if (made && input >= 0 && (!source || source->op))
+        return mx_fail("its attribute %s is for an input that is absent or not a variable", key);
+      if (source)
         MX_TRY(mx_attributes_set(&source->attributes, own_key, text));
       else if (!made && input < 0 && !(op && is_outdated(job, op, key, text)))
         MX_TRY(mx_attributes_set(attributes, key, text));

@@ -10,10 +10,11 @@ static bool is_dunder(const char *key) {
   return length > 4 && strncmp(key, "__", 2) == 0 && strcmp(key + length - 2, "__") == 0;
 }
 
-static const char *const reserved_keys[][2] = {
-    {"ctx_group", "__ctx_group__"},       {"lr_mult", "__lr_mult__"},
-    {"wd_mult", "__wd_mult__"},           {"force_mirroring", "__force_mirroring__"},
-    {"mirror_stage", "__mirror_stage__"}, {"profiler_scope", "__profiler_scope__"}};
+static const char *const reserved_keys[][2] = {{"ctx_group", "__ctx_group__"},
+                                               {"lr_mult", "__lr_mult__"},
+                                               {"wd_mult", "__wd_mult__"},
+                                               {"force_mirroring", "__force_mirroring__"},
+                                               {"mirror_stage", "__mirror_stage__"}};
 
 static const char *const *spellings_of(const char *key) {
   for (int i = 0; i < MX_COUNT(reserved_keys); i++)

@@ -35,7 +35,7 @@ def load_arrays(path, numpy_shapes):
         return [(to_numpy(each), dtype_of(each)) for each in arrays]
 
 
-def _network(name):
+def make_network(name):
     nn = mx.gluon.nn
     if name == "resnet18":
         return mx.gluon.model_zoo.vision.resnet18_v1(classes=10)
@@ -53,7 +53,7 @@ def save_network(name, path, batch):
     """Saves weights after one training step, which moves every kind, and gives the predictions."""
     mx.random.seed(1)
     np.random.seed(1)
-    network = _network(name)
+    network = make_network(name)
     network.initialize(mx.init.Xavier())
     trainer = mx.gluon.Trainer(network.collect_params(), "sgd", {"learning_rate": 0.01})
     labels = mx.nd.array(np.arange(len(batch)))
@@ -67,7 +67,7 @@ def save_network(name, path, batch):
 
 def load_network(name, path, batch, hybridize):
     """The predictions of saved weights."""
-    network = _network(name)
+    network = make_network(name)
     network.load_parameters(path)
     network.hybridize(hybridize)
     return network(mx.nd.array(batch)).asnumpy()

@@ -305,8 +305,9 @@ class HybridBlock(Block):
         roles |= dict.fromkeys(graph.list_auxiliary_states(), "aux")
         params = self.collect_params().items()
         arrays = {f"{roles[name]}:{name}": p._reduce() for name, p in params if name in roles}
-        graph.save(f"{os.fspath(path)}-symbol.json", remove_amp_cast=remove_amp_cast)
+        # The arrays are likelier to fail, and then an older export must stay a matching pair.
         nd.save(f"{os.fspath(path)}-{epoch:04d}.params", arrays)
+        graph.save(f"{os.fspath(path)}-symbol.json", remove_amp_cast=remove_amp_cast)
 
     def _graph_description(self) -> dict[str, Any]:
         if not (self._active and self._cached_graph):
