@@ -92,6 +92,15 @@ def test_shapes_are_inferred_when_hybridized_and_a_new_child_retraces():
     assert net(batch()[:2]).shape == (2,)
 
 
+def test_shapes_are_inferred_under_numpy_rules():
+    with mx.np_shape():
+        net = nn.Dense(3)
+        net.initialize()
+        assert net.weight.shape == (3, -1)
+        assert net(batch()).shape == (5, 3)
+    assert net.weight.shape == (3, 4)
+
+
 def test_nested_and_absent_arguments():
     block, one = Nested(), nd.ones((1,))
     block.hybridize()
@@ -124,15 +133,15 @@ def test_hooks():
 def test_operator_hooks_see_a_graph_that_has_already_run(monitor_all):
     net, seen = nn.Sequential(), {}
     net.add(nn.Activation("relu", prefix="act_"))
-    net.hybridize()
+    net[0].hybridize()
     net(nd.array([1, 1]))
     net.register_op_hook(
         lambda name, operator, array: seen.update({name: (operator, array.asnumpy().tolist())}),
         monitor_all,
     )
     net(nd.array([-1, 2]))
-    assert seen.pop("act_fwd_output") == ("Activation", [0, 2])
-    assert (("Activation", [-1, 2]) in seen.values()) if monitor_all else not seen
+    assert seen.pop(b"act_fwd_output") == (b"Activation", [0, 2])
+    assert ((b"Activation", [-1, 2]) in seen.values()) if monitor_all else not seen
 
 
 def test_summary(capsys):

@@ -247,7 +247,7 @@ class Block:
         """Watch the operators in the graphs of this block and those below it, once hybridized.
 
         Each output, and with `monitor_all` each input too, is passed to
-        `callback(name, operator, array)`.
+        `callback(name, operator, array)`. As in MXNet, the two names are bytes.
         """
         for child in self._children.values():
             child.register_op_hook(callback, monitor_all)

@@ -39,7 +39,7 @@ class HybridBlock(Block):
         self._cached_op: Any = None
         # For each input of the cached op: (True, position in the call) or (False, parameter).
         self._cached_op_args: list[tuple[bool, Any]] = []
-        self._op_hook: tuple[Any, ...] = ()  # empty, or the arguments of `register_op_hook`
+        self._op_hook: tuple[Callable[..., Any], bool] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy traces its own graph, which then uses the copied parameters' variables.
@@ -234,7 +234,10 @@ class HybridBlock(Block):
         self._cached_op_args = slots
         self._cached_op = nd.CachedOp(graph, flags)
         if self._op_hook:
-            self._cached_op._register_op_hook(*self._op_hook)
+            callback, monitor_all = self._op_hook
+            self._cached_op._register_op_hook(
+                lambda name, op, array: callback(name.encode(), op.encode(), array), monitor_all
+            )
 
     def _call_cached_op(self, *args: Any) -> Any:
         if self._cached_op is None:

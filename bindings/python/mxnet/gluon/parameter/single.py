@@ -13,6 +13,7 @@ from ...base import MXNetError
 from ...context import Context, cpu, current_context
 from ...ndarray import NDArray
 from ...symbol import Symbol
+from ...util import is_np_shape
 from .._common import Contexts, DType, InitializerLike, context_list, require
 from ..utils import shape_is_known
 
@@ -143,7 +144,12 @@ class Parameter:
 
     @property
     def shape(self) -> Any:
-        """The sizes as a tuple, or None. Assignment may only fill in unknown sizes."""
+        """The sizes as a tuple, or None. Assignment may only fill in unknown sizes.
+
+        An unknown size reads as 0, or as -1 under NumPy's shape rules.
+        """
+        if self._shape and is_np_shape():
+            return tuple(size or -1 for size in self._shape)
         return self._shape
 
     @shape.setter
@@ -381,7 +387,7 @@ class Parameter:
         if self._var is None:
             self._var = symbol.var(
                 self.name,
-                shape=self._shape,
+                shape=self.shape,
                 dtype=self._dtype,
                 lr_mult=self.lr_mult,
                 wd_mult=self.wd_mult,
