@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - gcc=15
+  - gxx=15
   - cmake=4
   - ninja=1.13
   - swig=4.5
