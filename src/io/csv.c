@@ -41,28 +41,40 @@ static int next_character(FILE *stream) {
   return '\n';
 }
 
-static bool is_blank(char character) {
+static bool is_blank(int character) {
   return character == ' ' || character == '\t';
+}
+
+// A file's first comma, semicolon or tab becomes its delimiter, unless one was given. A wrong
+// guess, as with decimal commas, leaves another of them in a field, which is then refused.
+static bool ends_field(mx_csv *csv, int character, bool started) {
+  char *delimiter = &csv->format.delimiter;
+  if (!*delimiter && (character == ',' || character == ';' || (character == '\t' && started)))
+    *delimiter = (char)character;
+  if (*delimiter == ' ')
+    return is_blank(character) && started;
+  return *delimiter && character == *delimiter;
 }
 
 // Reads a field into `text`, without its quotes and the blanks around it.
 static int read_field(mx_csv *csv, char text[LONGEST_FIELD + 1]) {
-  char delimiter = csv->format.delimiter;
   int length = 0, quotes = 0, character;
   while ((character = next_character(csv->stream)) != EOF && character != '\n') {
-    bool parts = delimiter == ' ' ? is_blank(character) && length + quotes : character == delimiter;
-    if (parts && quotes % 2 == 0)
+    if (quotes != 1 && ends_field(csv, character, length + quotes))
       break;
     if (character == 0 || character >= 0xFE)
       return mx_fail("this is not UTF-8 text: the file is binary or UTF-16");
     if (length == LONGEST_FIELD)
-      return mx_fail("a field is over %d bytes long; is '%c' the delimiter?", length, delimiter);
+      return mx_fail("a field is over %d bytes long; if it is several, name their delimiter",
+                     length);
     if (character == '"' && (quotes == 1 || length + quotes == 0))
       quotes++;
     else if (quotes == 2 && !is_blank(character))
       return mx_fail("there is text after the closing quote");
     else if (length || !is_blank(character))
       text[length++] = (char)character;
+    if (length == 3 && csv->line == 1 && memcmp(text, "\xEF\xBB\xBF", 3) == 0)
+      length = 0; // a byte order mark
   }
   if (ferror_unlocked(csv->stream))
     return mx_fail("%s", strerror(errno));
@@ -79,12 +91,14 @@ static int read_field(mx_csv *csv, char text[LONGEST_FIELD + 1]) {
 static int refuse_text(const mx_csv *csv, const char *text) {
   const char *hint = "";
   bool numeric = strchr("+-.0123456789", *text);
-  if (numeric && strpbrk(text, ";|\t "))
+  if (numeric && strpbrk(text, ";\t") && csv->format.delimiter == ',')
+    hint = "; use one delimiter throughout, and decimal points, not commas";
+  else if (numeric && strpbrk(text, ";:|\t "))
     hint = "; if it is several, name their delimiter";
   else if (numeric && strchr(text, ','))
     hint = "; write a decimal point, and no separator of thousands";
-  else if (!csv->width)
-    hint = "; if this line is a header or a title, skip its row";
+  else if (!csv->width && csv->column == 1)
+    hint = "; if this line is a header or a title, count it in skip-rows";
   return mx_fail("'%.40s' is not a number%s", text, hint);
 }
 
@@ -170,7 +184,7 @@ static int start(mx_csv *csv, const char *path) {
   const mx_csv_format *format = &csv->format;
   if (!mx_dtype_in(format->dtype, MX_ALL_DTYPES))
     return mx_fail("%d is not the code of a supported dtype", format->dtype);
-  if (!strchr(MX_CSV_DELIMITERS, format->delimiter))
+  if (format->delimiter && !strchr(MX_CSV_DELIMITERS, format->delimiter))
     return mx_fail("the delimiter must be a comma, semicolon, colon, bar, space or tab");
   if (format->skip_rows < 0)
     return mx_fail("the number of rows to skip is negative");
@@ -179,7 +193,6 @@ static int start(mx_csv *csv, const char *path) {
   if (!(csv->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)) ||
       !(csv->stream = fopen(path, "rbe")))
     return mx_fail("%s", strerror(errno));
-  (void)!fscanf(csv->stream, "\xEF\xBB\xBF"); // skips a byte order mark, if there is one
   while (csv->line < format->skip_rows && csv->ended_by != EOF)
     csv->line += (csv->ended_by = next_character(csv->stream)) == '\n';
   return ferror(csv->stream) ? mx_fail("%s", strerror(errno)) : 0;
@@ -190,7 +203,6 @@ mx_csv *mx_csv_open(const char *path, mx_csv_format format) {
   if (!csv)
     return NULL;
   csv->format = format;
-  csv->format.delimiter = format.delimiter ? format.delimiter : ',';
   if (start(csv, path) == 0)
     return csv;
   mx_error_wrap("cannot read %s", path);

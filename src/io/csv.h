@@ -9,7 +9,7 @@
 
 #define MX_CSV_DELIMITERS ",;:| \t"
 
-// All zeros reads float32 between commas.
+// All zeros reads float32 between commas, semicolons or tabs, whichever the file has first.
 typedef struct {
   mx_dtype dtype;
   char delimiter;    // a space stands for any run of spaces and tabs

@@ -10,14 +10,14 @@
 #include "io/npy.h"
 
 static int read_csv_options(const mx_command_line *line, mx_csv_format *format) {
-  const char *delimiter = mx_option_text(line, "delimiter", ",");
+  const char *delimiter = mx_option_text(line, "delimiter", "");
   int skipped = 0;
   MX_TRY(mx_option_integer(line, "skip-rows", 0, INT_MAX, &skipped));
   if (strcmp(delimiter, "tab") == 0 || strcmp(delimiter, "\\t") == 0)
     delimiter = "\t";
   else if (strcmp(delimiter, "space") == 0)
     delimiter = " ";
-  else if (delimiter[1] || !strchr(MX_CSV_DELIMITERS, *delimiter))
+  else if (*delimiter && (delimiter[1] || !strchr(MX_CSV_DELIMITERS, *delimiter)))
     return mx_fail_usage("--delimiter takes one of , ; : | tab and space, not '%s'", delimiter);
   *format = (mx_csv_format){.delimiter = *delimiter, .skip_rows = skipped};
   return 0;

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define MX_CSV_OPTIONS \
-  {"delimiter", "CHARACTER", "what parts the fields of CSV files, or tab or space (default: ,)"}, \
+  {"delimiter", "D", "for CSV: , ; : | tab or space (default: the first , ; or tab)"}, \
   {"skip-rows", "N", "lines to pass over at the start of each CSV file, such as a header"}
 // clang-format on
 

@@ -55,7 +55,8 @@ def test_text_holds_the_same_numbers(expected):
     [
         ({"delimiter": ","}, ""),
         ({"delimiter": ",", "newline": "\r\n", "encoding": "utf-8-sig"}, ""),
-        ({"delimiter": ";", "header": "a;b;c;d"}, "--delimiter ';' --skip-rows 1"),
+        ({"delimiter": ";", "header": "a;b;c;d"}, "--skip-rows 1"),
+        ({"delimiter": "|"}, "--delimiter '|'"),
         ({"delimiter": "\t"}, "--delimiter tab"),
         ({}, "--delimiter space"),
     ],
