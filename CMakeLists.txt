@@ -71,7 +71,6 @@ add_dependencies(objects generate)
 add_library(dependencies INTERFACE)
 target_include_directories(dependencies INTERFACE src src/include ${GEN})
 target_include_directories(dependencies SYSTEM INTERFACE ${JANSSON_INCLUDE})
-target_link_libraries(dependencies INTERFACE OpenMP::OpenMP_C Threads::Threads ${JANSSON_LIBRARY} m)
 target_link_libraries(objects PRIVATE dependencies)
 set(libraries ${JANSSON_LIBRARY}) # what a user of the installed libmxnet.a must link too
 
@@ -93,6 +92,8 @@ function(optional_kernels folder library header)
 endfunction()
 optional_kernels(blas openblas cblas.h)
 optional_kernels(onednn dnnl oneapi/dnnl/dnnl_version_hash.h) # only version 3 has this header
+# These come last, since the archives of the libraries above need them too.
+target_link_libraries(dependencies INTERFACE OpenMP::OpenMP_C Threads::Threads ${JANSSON_LIBRARY} m)
 
 add_library(mxnet_static STATIC $<TARGET_OBJECTS:objects>)
 target_link_libraries(mxnet_static PUBLIC dependencies)

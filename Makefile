@@ -30,7 +30,7 @@ C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' | 
 
 .DELETE_ON_ERROR:
 .PHONY: build test lint lint-style lint-types lint-tidy format sanitize static test-static \
-	demo parity bench environment clean help FORCE
+	test-install demo parity bench environment clean help FORCE
 
 build: build/.configured ## Build the libraries, the mxnet command and the Python package (the default)
 	@$(ACTIVATED) cmake --build build
@@ -75,11 +75,14 @@ test-static: build static ## Run the C tests and the command's tests in the stat
 	$(ACTIVATED) $(CTEST) --test-dir build/static
 	$(ACTIVATED) MXNET_COMMAND=$(CURDIR)/build/static/mxnet pytest -n 2 tests/python/tool
 
+test-install: build ## Install into a temporary folder, and build and run examples/c against that
+	$(ACTIVATED) pytest tests/install
+
 demo: build ## Train a LeNet on Fashion-MNIST and save it in build/demo
 	@data=$$(ci/fashion_mnist_folder.sh $(abspath $(CACHE))) && $(ACTIVATED) \
 		python examples/fashion_mnist.py --data "$$data" --output build/demo
 
-parity: build static $(ORACLE)/.complete ## Compare every operator with MXNet 1.9.1
+parity: build static $(ORACLE)/.complete ## Compare operators, files and models with MXNet 1.9.1
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
 bench: build $(ORACLE)/.complete $(PYTORCH)/.complete ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,lenet picks rows)
@@ -92,7 +95,7 @@ clean: ## Remove build/; the environments stay in the cache folder
 	rm -rf build
 
 help: ## List these commands
-	@sed -nE 's/^([a-z]+):.*## /\1\t/p' Makefile | expand -t 13
+	@sed -nE 's/^([a-z]+):.*## /\1\t/p' Makefile | expand -t 14
 
 $(ENVIRONMENT)/.complete: ENVIRONMENT_FILE := ci/environment.yml
 $(LINT)/.complete: ENVIRONMENT_FILE := ci/lint.yml
