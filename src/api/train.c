@@ -126,6 +126,18 @@ int MXTrainOptimizerSetRate(TrainOptimizerHandle optimizer, double rate) {
   return mx_optimizer_set_rate(optimizer, rate);
 }
 
+int MXTrainOptimizerSaveStates(TrainOptimizerHandle optimizer, const char *path) {
+  NEED_HANDLE(optimizer, optimizer);
+  NEED(path);
+  return mx_optimizer_save(optimizer, path);
+}
+
+int MXTrainOptimizerLoadStates(TrainOptimizerHandle optimizer, const char *path) {
+  NEED_HANDLE(optimizer, optimizer);
+  NEED(path);
+  return mx_optimizer_load(optimizer, path);
+}
+
 int MXTrainMetricCreate(const char *name, int num_params, const char *const *keys,
                         const char *const *vals, TrainMetricHandle *out) {
   NEED(name);

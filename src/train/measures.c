@@ -43,10 +43,15 @@ static mx_array *best_classes(mx_builder *b, mx_array *scores, int64_t axis) {
   return mx_op_argmax(b, scores, .axis = axis);
 }
 
+// An output with the labels' shape holds classes already.
+static mx_array *chosen_classes(mx_builder *b, const mx_array *label, mx_array *output,
+                                int64_t axis) {
+  return mx_shape_equal(&label->shape, &output->shape) ? output : best_classes(b, output, axis);
+}
+
 static void add_hits(mx_builder *b, const options *o, mx_array *label, mx_array *output,
                      mx_tally *tally) {
-  bool decided = mx_shape_equal(&label->shape, &output->shape);
-  mx_array *chosen = decided ? output : best_classes(b, output, o->axis);
+  mx_array *chosen = chosen_classes(b, label, output, o->axis);
   const double *guess = mx_doubles_of(b, chosen);
   const double *truth = labels_for(b, mx_array_size(chosen), label, output);
   for (int64_t i = 0; truth && i < mx_array_size(label); i++, tally->count++)
@@ -93,6 +98,45 @@ static double matthews(const mx_tally *tally) {
   double margins =
       (n[1][1] + n[0][1]) * (n[1][1] + n[1][0]) * (n[0][0] + n[0][1]) * (n[0][0] + n[1][0]);
   return margins > 0 ? (n[1][1] * n[0][0] - n[0][1] * n[1][0]) / sqrt(margins) : 0;
+}
+
+static void add_classes(mx_builder *b, const options *o, mx_array *label, mx_array *output,
+                        mx_tally *tally) {
+  (void)o;
+  enum { MOST_CLASSES = 1 << 24 }; // which float32 can count
+  mx_array *chosen = chosen_classes(b, label, output, 1), *old = tally->classes;
+  const double *guess = mx_doubles_of(b, chosen);
+  const double *truth = labels_for(b, mx_array_size(chosen), label, output);
+  int64_t classes = old ? old->shape.dim[0] : 1, count = mx_array_size(label);
+  for (int64_t i = 0; truth && i < count; i++)
+    if (check_class(b, truth[i], MOST_CLASSES) && check_class(b, guess[i], MOST_CLASSES))
+      classes = MX_MAX(classes, (int64_t)fmax(truth[i], guess[i]) + 1);
+  b->device = MX_HOST;
+  mx_array *table = mx_op__fill(b, .shape = MX_SHAPE(classes, 2), .dtype = MX_FLOAT64);
+  if (b->failed || !truth)
+    return;
+  double (*times)[2] = table->data;
+  if (old)
+    memcpy(times, old->data, mx_array_bytes(old));
+  for (int64_t i = 0; i < count; i++, tally->count++) {
+    times[(int64_t)truth[i]][0]++;
+    times[(int64_t)guess[i]][1]++;
+    tally->sum += trunc(truth[i]) == trunc(guess[i]);
+  }
+  tally->classes = mx_retain(table);
+  mx_release(old);
+}
+
+// Gorodkin's R_K statistic.
+static double class_correlation(const mx_tally *tally) {
+  double (*times)[2] = tally->classes->data;
+  double total = tally->count, covariance = total * tally->sum, spreads[2] = {0};
+  for (int64_t k = 0; k < tally->classes->shape.dim[0]; k++) {
+    covariance -= times[k][0] * times[k][1];
+    for (int side = 0; side < 2; side++)
+      spreads[side] += times[k][side] * (total - times[k][side]);
+  }
+  return spreads[0] * spreads[1] > 0 ? covariance / sqrt(spreads[0] * spreads[1]) : NAN;
 }
 
 // Adds -log(max(p + eps, least)) for the probability p of each sample's true class.
@@ -197,6 +241,7 @@ static const mx_measure measures[] = {
     {{"top_k_accuracy top_k_acc topkaccuracy", "top_k name=top_k_accuracy"}, add_top_hits, mean},
     {{"f1", "average=macro name=f1"}, add_outcomes, f1, .pools_outputs = true},
     {{"mcc", "average=macro name=mcc"}, add_outcomes, matthews, .pools_outputs = true},
+    {{"pcc", "name=pcc"}, add_classes, class_correlation},
     {{"cross-entropy ce crossentropy", "eps=1e-12 name=cross-entropy"}, add_log_loss, mean},
     {{"nll-loss nll nll_loss negativeloglikelihood", "eps=1e-12 name=nll-loss"},
      add_log_loss,
@@ -209,6 +254,8 @@ static const mx_measure measures[] = {
      add_moments,
      correlation},
     {{"loss", "name=loss"}, add_losses, mean, .unlabelled = true},
+    {{"torch", "name=torch"}, add_losses, mean, .unlabelled = true},
+    {{"caffe", "name=caffe"}, add_losses, mean, .unlabelled = true},
 };
 
 const mx_measure *mx_measure_find(const char *name) {

@@ -15,6 +15,7 @@ typedef struct {
   double sum, count;
   double outcomes[2][2];           // of a yes-or-no prediction, by truth and then by guess
   double means[2], products[2][2]; // of labels and outputs; the products are centered
+  mx_array *classes; // float64 (classes, 2): how often each was true and guessed; never changed
 } mx_tally;
 
 typedef struct {

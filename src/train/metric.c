@@ -31,7 +31,15 @@ struct mx_metric {
   MX_LIST(double) values;
 };
 
+static void set_tally(mx_tally *tally, mx_tally value) {
+  mx_retain(value.classes);
+  mx_release(tally->classes);
+  *tally = value;
+}
+
 static void free_item(item *old) {
+  mx_release(old->tally.classes);
+  mx_release(old->draft.classes);
   mx_params_free(&family, old->options);
   free(old->name);
   mx_names_free(&old->outputs);
@@ -114,7 +122,7 @@ static int update_draft(item *one, const mx_named_arrays *all_labels,
                     "there are %d labels for %d outputs; output_names and label_names choose "
                     "among them",
                     labels.count, outputs.count);
-  one->draft = one->tally;
+  set_tally(&one->draft, one->tally);
   mx_tally batch = {0};
   for (int i = 0; i < outputs.count && !b.failed; i++) {
     measure->add(&b, one->options, measure->unlabelled ? NULL : labels.items[i], outputs.items[i],
@@ -133,13 +141,13 @@ int mx_metric_update(mx_metric *metric, const mx_named_arrays *labels,
   for (int i = 0; i < metric->items.count; i++)
     MX_TRY(update_draft(&metric->items.items[i], labels, outputs));
   for (int i = 0; i < metric->items.count; i++)
-    metric->items.items[i].tally = metric->items.items[i].draft;
+    set_tally(&metric->items.items[i].tally, metric->items.items[i].draft);
   return 0;
 }
 
 void mx_metric_reset(mx_metric *metric) {
   for (int i = 0; i < metric->items.count; i++)
-    metric->items.items[i].tally = (mx_tally){0};
+    set_tally(&metric->items.items[i].tally, (mx_tally){0});
 }
 
 int mx_metric_get(mx_metric *metric, const char *const **names, const double **values) {

@@ -94,7 +94,7 @@ static int list_variables(mx_model *model) {
   for (int i = 0; i < count; i++) {
     const mx_graph_node *at = mx_graph_variable(&model->graph, i);
     char *name = at->node->name;
-    mx_scales scales = {1, mx_name_ends_with(name, "_weight") || mx_name_ends_with(name, "_gamma")};
+    mx_scales scales = {.lr_mult = 1, .wd_mult = NAN, .name = name};
     MX_TRY(read_multiplier(at->node, "lr_mult", &scales.lr_mult));
     MX_TRY(read_multiplier(at->node, "wd_mult", &scales.wd_mult));
     model->variables[i] = (mx_model_variable){

@@ -11,10 +11,12 @@ mx_optimizer *mx_optimizer_create(const char *name, mx_settings settings, mx_sch
 
 // What the owner of a weight knows about it.
 typedef struct {
-  double lr_mult, wd_mult;
+  double lr_mult;
+  double wd_mult;      // NaN leaves it to the name: 1 for a weight or a gamma, else 0
   double rescale_grad; // used unless the optimizer was given one
+  const char *name;
 } mx_scales;
-#define MX_UNSCALED ((mx_scales){1, 1, 1})
+#define MX_UNSCALED ((mx_scales){1, 1, 1, ""})
 
 // One step, in place, for the weight that goes by `index`.
 int mx_optimizer_update(mx_optimizer *optimizer, int index, mx_array *gradient, mx_array *weight,
@@ -26,3 +28,7 @@ int mx_optimizer_set_multipliers(mx_optimizer *optimizer, int index, double lr_m
 
 double mx_optimizer_rate(const mx_optimizer *optimizer);
 int mx_optimizer_set_rate(mx_optimizer *optimizer, double rate);
+
+// The states and update counts, as a file of arrays. A load that fails changes nothing.
+int mx_optimizer_save(const mx_optimizer *optimizer, const char *path);
+int mx_optimizer_load(mx_optimizer *optimizer, const char *path);

@@ -1,5 +1,6 @@
 #include "train/update_rules.h"
 
+#include "op/formula.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
 #include "ops/elementwise.h"
@@ -149,7 +150,7 @@ static void nadam(mx_builder *b, const options *o, const mx_update *u) {
   mx_array *mean = average_in(b, state(b, u, 0), gradient, o->beta1);
   mx_array *variance = average_in(b, state(b, u, 1), mx_op_square(b, gradient), o->beta2);
   double now = nadam_momentum(o, u->number), next = nadam_momentum(o, u->number + 1);
-  double product = *u->momentum_product *= now;
+  double product = u->history->momentum_product *= now;
   mx_array *blend = mx_op_elemwise_add(b, times(b, gradient, (1 - now) / (1 - product)),
                                        times(b, mean, next / (1 - product * next)));
   mx_array *spread = mx_op_sqrt(b, times(b, variance, 1 / filled_share(o->beta2, u)));
@@ -201,8 +202,58 @@ static void lamb(mx_builder *b, const options *o, const mx_update *u) {
          .lr = u->lr, .lower_bound = bound(o->lower_bound), .upper_bound = bound(o->upper_bound));
 }
 
+// Taken in float32, since the squares overflow float16.
+static double norm_of(mx_builder *b, mx_array *x) {
+  x = x->dtype == MX_FLOAT32 ? x : mx_op_Cast(b, x, .dtype = MX_FLOAT32);
+  const double *norm = mx_doubles_of(b, mx_op_norm(b, x));
+  return norm ? *norm : 0;
+}
+
+static void lars(mx_builder *b, const options *o, const mx_update *u) {
+  mx_update scaled = *u;
+  if (!mx_name_ends_with(u->name, "gamma") && !mx_name_ends_with(u->name, "beta") &&
+      !mx_name_ends_with(u->name, "bias")) {
+    double weight = norm_of(b, u->weight), gradient = norm_of(b, u->gradient) * fabs(u->rescale);
+    if (weight > 0 && gradient > 0)
+      scaled.lr *= o->eta * weight / (gradient + u->wd * weight + o->eps);
+  }
+  options corrected = *o;
+  if (o->momentum_correction && u->history->previous_rate > 0)
+    corrected.momentum *= u->rate / u->history->previous_rate;
+  sgd(b, &corrected, &scaled);
+}
+
+// Climbs from 1 to batch_scale.
+static double warmup_multiplier(const options *o, int64_t gradients_seen) {
+  double power = mx_is(o->warmup_strategy, "power2") ? 2
+                 : mx_is(o->warmup_strategy, "sqrt") ? 0.5
+                                                     : 1;
+  int64_t length = o->warmup_epochs * o->updates_per_epoch;
+  double progress = gradients_seen < length ? (double)gradients_seen / (double)length : 1;
+  return 1 + (double)(o->batch_scale - 1) * pow(progress, power);
+}
+
+static void lbsgd(mx_builder *b, const options *o, const mx_update *u) {
+  mx_array *sum = state(b, u, 1);
+  add_into(b, sum, u->gradient, sum);
+  int64_t seen = o->begin_epoch * o->updates_per_epoch + u->number - o->begin_num_update;
+  if (seen % o->batch_scale)
+    return;
+  mx_update mean = *u;
+  mean.gradient = times(b, sum, 1 / (double)o->batch_scale);
+  if (mx_is(o->warmup_strategy, "lars")) {
+    double square = pow(norm_of(b, u->weight), 2);
+    double ratio = sqrt(square / (pow(norm_of(b, mean.gradient), 2) + u->wd * square + 1e-18));
+    mean.lr *= fmin(fmax(ratio, 0.01), 100);
+  } else {
+    mean.lr *= warmup_multiplier(o, seen);
+  }
+  sgd(b, o, &mean);
+  mx_assign(b, sum, mx_op__fill(b, .shape = sum->shape, .dtype = sum->dtype));
+}
+
 static const mx_update_rule rules[] = {
-    {{"sgd", "learning_rate=0.01 momentum=0"}, sgd},
+    {{"sgd ccsgd", "learning_rate=0.01 momentum=0"}, sgd},
     {{"nag", "learning_rate=0.01 momentum=0"}, nag},
     {{"signum", "learning_rate=0.01 momentum=0.9 wd_lh=0"}, signum},
     {{"dcasgd", "learning_rate=0.01 momentum=0 lamda=0.04"}, dcasgd},
@@ -221,6 +272,13 @@ static const mx_update_rule rules[] = {
     {{"lamb", "learning_rate=0.001 beta1=0.9 beta2=0.999 epsilon=1e-6 lower_bound=None "
               "upper_bound=None bias_correction=True"},
      lamb},
+    {{"lars", "learning_rate=0.01 momentum=0 eta=0.001 eps=0 momentum_correction=True"},
+     lars,
+     .spares_gamma = true},
+    {{"lbsgd", "learning_rate=0.01 momentum=0 warmup_strategy=linear warmup_epochs=5 batch_scale=1 "
+               "updates_per_epoch=32 begin_epoch=0"},
+     lbsgd,
+     .rate_lags = true},
 };
 
 const mx_update_rule *mx_update_rule_find(const char *name) {

@@ -73,6 +73,11 @@ int MXTrainOptimizerSetMultipliers(TrainOptimizerHandle optimizer, int index, do
 int MXTrainOptimizerGetRate(TrainOptimizerHandle optimizer, double *rate);
 int MXTrainOptimizerSetRate(TrainOptimizerHandle optimizer, double rate);
 
+// Each weight's state and count of updates, from which an optimizer of the same name and parameters
+// goes on. The file holds arrays; it is not the pickle that Python calls a .states file.
+int MXTrainOptimizerSaveStates(TrainOptimizerHandle optimizer, const char *path);
+int MXTrainOptimizerLoadStates(TrainOptimizerHandle optimizer, const char *path);
+
 // Metrics. A handle is a list of them, which starts with one.
 
 int MXTrainMetricCreate(const char *name, int num_params, const char *const *keys,
