@@ -133,3 +133,19 @@ foreach(test IN LISTS tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT MXNET_POISON_MEMORY=1 TIMEOUT 600)
 endforeach()
+
+# The examples see only the public headers. One trains, and the other classifies a point on ring 1.
+if(TARGET mxnet)
+  foreach(example train predict)
+    add_executable(example_${example} examples/c/${example}.c)
+    target_link_libraries(example_${example} PRIVATE mxnet m)
+    set_target_properties(example_${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  endforeach()
+  add_test(NAME example_train COMMAND example_train tests/rings)
+  add_test(NAME example_predict
+           COMMAND example_predict tests/rings-symbol.json tests/rings-0020.params 0.5 -1.9)
+  set_tests_properties(example_train PROPERTIES FIXTURES_SETUP rings)
+  set_tests_properties(example_predict PROPERTIES FIXTURES_REQUIRED rings
+                       PASS_REGULAR_EXPRESSION "^class 1, with a score of (0\\.9|1\\.0)"
+                       FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+endif()

@@ -1,6 +1,7 @@
 // The entry points of c_train_api.h.
 #include "mxnet/c_train_api.h"
 
+#include "api/mx/arguments.h"
 #include "train/loops.h"
 
 #define SETTINGS ((mx_settings){num_params, keys, vals})
@@ -10,21 +11,7 @@ static bool is_a(const void *handle, void (*destroy)(void *self)) {
   return handle && ((const mx_object *)handle)->destroy == destroy;
 }
 
-static bool has_elements(const mx_array *array) {
-  return array && array->storage;
-}
-
 // Each returns from the entry point if its argument is unfit.
-#define NEED(argument) \
-  do { \
-    if (!(argument)) \
-      return mx_fail("%s: %s is NULL", __func__, #argument); \
-  } while (0)
-#define NEED_ARRAY(argument) \
-  do { \
-    if (!has_elements(argument)) \
-      return mx_fail("%s: %s is NULL or has no elements yet", __func__, #argument); \
-  } while (0)
 #define NEED_HANDLE(type, argument) \
   do { \
     if (!is_a(argument, mx_##type##_destroy)) \
@@ -49,28 +36,26 @@ int MXTrainFree(void *handle) {
 
 int MXTrainInitializerCreate(const char *name, int num_params, const char *const *keys,
                              const char *const *vals, TrainInitializerHandle *out) {
-  NEED(name);
-  NEED(out);
+  MX_NEED(name, out);
   return give(mx_initializer_create(name, SETTINGS), out);
 }
 
 int MXTrainInitializerFill(TrainInitializerHandle initializer, const char *name,
                            NDArrayHandle array) {
   NEED_HANDLE(initializer, initializer);
-  NEED_ARRAY(array);
+  MX_NEED_ARRAY(array);
   return mx_initializer_fill(initializer, name, array);
 }
 
 int MXTrainScheduleCreate(const char *name, int num_params, const char *const *keys,
                           const char *const *vals, TrainScheduleHandle *out) {
-  NEED(name);
-  NEED(out);
+  MX_NEED(name, out);
   return give(mx_schedule_create(name, SETTINGS), out);
 }
 
 int MXTrainScheduleGetRate(TrainScheduleHandle schedule, int64_t num_update, double *rate) {
   NEED_HANDLE(schedule, schedule);
-  NEED(rate);
+  MX_NEED(rate);
   if (num_update < 0)
     return mx_fail("num_update is negative");
   double base = mx_schedule_base(schedule, MX_DEFAULT_RATE);
@@ -82,24 +67,24 @@ int MXTrainScheduleGetRate(TrainScheduleHandle schedule, int64_t num_update, dou
 int MXTrainOptimizerCreate(const char *name, int num_params, const char *const *keys,
                            const char *const *vals, TrainScheduleHandle schedule,
                            TrainOptimizerHandle *out) {
-  NEED(name);
+  MX_NEED(name);
   ALLOW_HANDLE(schedule, schedule);
-  NEED(out);
+  MX_NEED(out);
   return give(mx_optimizer_create(name, SETTINGS, schedule), out);
 }
 
 int MXTrainOptimizerUpdate(TrainOptimizerHandle optimizer, int index, NDArrayHandle grad,
                            NDArrayHandle weight) {
   NEED_HANDLE(optimizer, optimizer);
-  NEED_ARRAY(grad);
-  NEED_ARRAY(weight);
+  MX_NEED_ARRAY(grad);
+  MX_NEED_ARRAY(weight);
   if (mx_optimizer_update(optimizer, index, grad, weight, MX_UNSCALED))
     return mx_fail_within("the update of index %d", index);
   return 0;
 }
 
 void MXTrainOptimizerUpdater(int index, NDArrayHandle grad, NDArrayHandle weight, void *optimizer) {
-  if (MXTrainOptimizerUpdate(optimizer, index, grad, weight) && has_elements(weight)) {
+  if (MXTrainOptimizerUpdate(optimizer, index, grad, weight) && mx_c_optional(weight)) {
     mx_fault *fault = mx_fault_new();
     mx_storage_set_fault(((mx_array *)weight)->storage, fault);
     mx_release(fault);
@@ -116,7 +101,7 @@ int MXTrainOptimizerSetMultipliers(TrainOptimizerHandle optimizer, int index, do
 
 int MXTrainOptimizerGetRate(TrainOptimizerHandle optimizer, double *rate) {
   NEED_HANDLE(optimizer, optimizer);
-  NEED(rate);
+  MX_NEED(rate);
   *rate = mx_optimizer_rate(optimizer);
   return 0;
 }
@@ -128,27 +113,26 @@ int MXTrainOptimizerSetRate(TrainOptimizerHandle optimizer, double rate) {
 
 int MXTrainOptimizerSaveStates(TrainOptimizerHandle optimizer, const char *path) {
   NEED_HANDLE(optimizer, optimizer);
-  NEED(path);
+  MX_NEED(path);
   return mx_optimizer_save(optimizer, path);
 }
 
 int MXTrainOptimizerLoadStates(TrainOptimizerHandle optimizer, const char *path) {
   NEED_HANDLE(optimizer, optimizer);
-  NEED(path);
+  MX_NEED(path);
   return mx_optimizer_load(optimizer, path);
 }
 
 int MXTrainMetricCreate(const char *name, int num_params, const char *const *keys,
                         const char *const *vals, TrainMetricHandle *out) {
-  NEED(name);
-  NEED(out);
+  MX_NEED(name, out);
   return give(mx_metric_create(name, SETTINGS), out);
 }
 
 int MXTrainMetricAdd(TrainMetricHandle metric, const char *name, int num_params,
                      const char *const *keys, const char *const *vals) {
   NEED_HANDLE(metric, metric);
-  NEED(name);
+  MX_NEED(name);
   return mx_metric_add(metric, name, SETTINGS);
 }
 
@@ -169,22 +153,20 @@ int MXTrainMetricReset(TrainMetricHandle metric) {
 int MXTrainMetricGet(TrainMetricHandle metric, int *count, const char *const **names,
                      const double **values) {
   NEED_HANDLE(metric, metric);
-  NEED(count);
-  NEED(names);
-  NEED(values);
+  MX_NEED(count, names, values);
   *count = mx_metric_get(metric, names, values);
   return 0;
 }
 
 int MXTrainIterCreate(const MXTrainIterCallbacks *callbacks, void *context, TrainIterHandle *out) {
-  NEED(out);
+  MX_NEED(out);
   return give(mx_iterator_create(callbacks, context), out);
 }
 
 int MXTrainIterCreateFromArrays(const MXTrainArrays *arrays, int num_params,
                                 const char *const *keys, const char *const *vals,
                                 TrainIterHandle *out) {
-  NEED(out);
+  MX_NEED(out);
   mx_named_arrays list;
   MX_TRY(mx_named_arrays_borrow(&list, arrays));
   return give(mx_iterator_of_arrays(&list, SETTINGS), out);
@@ -197,8 +179,7 @@ int MXTrainIterReset(TrainIterHandle iter) {
 
 int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad) {
   NEED_HANDLE(iterator, iter);
-  NEED(batch);
-  NEED(pad);
+  MX_NEED(batch, pad);
   mx_named_arrays list;
   MX_TRY(mx_iterator_next(iter, &list, pad));
   *batch = mx_named_arrays_lend(&list);
@@ -207,21 +188,19 @@ int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad) {
 
 int MXTrainModelCreate(SymbolHandle symbol, int num_params, const char *const *keys,
                        const char *const *vals, TrainModelHandle *out) {
-  NEED(symbol);
-  NEED(out);
+  MX_NEED(symbol, out);
   return give(mx_model_create(symbol, SETTINGS), out);
 }
 
 int MXTrainModelLoad(const char *prefix, int epoch, int num_params, const char *const *keys,
                      const char *const *vals, TrainModelHandle *out) {
-  NEED(prefix);
-  NEED(out);
+  MX_NEED(prefix, out);
   return give(mx_model_load(prefix, epoch, SETTINGS), out);
 }
 
 int MXTrainModelSave(TrainModelHandle model, const char *prefix, int epoch) {
   NEED_HANDLE(model, model);
-  NEED(prefix);
+  MX_NEED(prefix);
   return mx_model_save(model, prefix, epoch);
 }
 
@@ -241,7 +220,7 @@ static mx_array *describe(const MXTrainInput *input) {
 int MXTrainModelBind(TrainModelHandle model, int num_inputs, const MXTrainInput *inputs,
                      int for_training) {
   NEED_HANDLE(model, model);
-  NEED(inputs);
+  MX_NEED(inputs);
   mx_builder b = mx_train_builder();
   mx_named_arrays list = mx_named_arrays_held(&b, MX_MAX(num_inputs, 0));
   for (int i = 0; i < list.count && !b.failed; i++) {
@@ -268,8 +247,7 @@ int MXTrainModelSetParams(TrainModelHandle model, const MXTrainArrays *params, i
 int MXTrainModelGetArrays(TrainModelHandle model, const char *which, MXTrainArrays *out) {
   static char *const choices[] = {"params", "grads", "outputs"};
   NEED_HANDLE(model, model);
-  NEED(which);
-  NEED(out);
+  MX_NEED(which, out);
   mx_named_arrays list;
   int choice = mx_names_index(choices, MX_COUNT(choices), which);
   if (choice < 0)
@@ -335,7 +313,7 @@ int MXTrainModelPredict(TrainModelHandle model, TrainIterHandle data, MXTrainCal
                         void *context, MXTrainArrays *out) {
   NEED_HANDLE(model, model);
   NEED_HANDLE(iterator, data);
-  NEED(out);
+  MX_NEED(out);
   mx_named_arrays list;
   MX_TRY(mx_pass_predict(&(mx_pass){model, data, NULL, callback, context}, &list));
   mx_model_keep_lists(model, &list);

@@ -24,7 +24,7 @@ static int run_pass(const mx_pass *pass, batch_step *step, void *job, MXTrainPro
     MX_TRY(mx_iterator_next(pass->data, &batch, &pad));
     if (batch.count == 0)
       return progress->batches ? 0 : mx_fail("the iterator gave no batch");
-    if (step(pass, &batch, pad, job) ||
+    if (step(pass, &batch, pad, job) || mx_model_check_pad(pass->model, pad) ||
         (pass->metric && mx_model_update_metric(pass->model, pass->metric, pad)))
       return mx_fail_within("batch %" PRId64, progress->batches);
     progress->batches++;

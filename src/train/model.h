@@ -21,6 +21,7 @@ int mx_model_bind(mx_model *model, const mx_named_arrays *inputs, bool for_train
 int mx_model_adapt(mx_model *model, const mx_named_arrays *batch, bool training);
 
 int64_t mx_model_batch_size(const mx_model *model); // 0 until it is bound
+int mx_model_check_pad(const mx_model *model, int64_t pad);
 
 int mx_model_init_params(mx_model *model, const mx_initializer *initializer, bool force);
 int mx_model_set_params(mx_model *model, const mx_named_arrays *params, bool allow_extra);

@@ -129,7 +129,8 @@ static int check_like(const mx_array *weight, const char *other, const mx_shape 
                  MX_SHAPE_TEXT(shape), mx_dtype_name(dtype));
 }
 
-static int check_update(const mx_weight_record *kept, const mx_array *gradient, const mx_array *weight) {
+static int check_update(const mx_weight_record *kept, const mx_array *gradient,
+                        const mx_array *weight) {
   if (!mx_dtype_in(weight->dtype, MX_FLOATS))
     return mx_fail("a weight of dtype %s cannot be trained", mx_dtype_name(weight->dtype));
   MX_TRY(check_like(weight, "its gradient has", &gradient->shape, gradient->dtype));
@@ -224,8 +225,9 @@ int mx_optimizer_set_multipliers(mx_optimizer *optimizer, int index, double lr_m
 
 double mx_optimizer_rate(const mx_optimizer *optimizer) {
   double base = optimizer->options->learning_rate;
-  return optimizer->schedule ? mx_schedule_rate(optimizer->schedule, base, optimizer->memory.updates)
-                             : base;
+  return optimizer->schedule
+             ? mx_schedule_rate(optimizer->schedule, base, optimizer->memory.updates)
+             : base;
 }
 
 int mx_optimizer_set_rate(mx_optimizer *optimizer, double rate) {

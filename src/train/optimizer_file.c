@@ -79,7 +79,7 @@ static int read_memory(const mx_optimizer *optimizer, const mx_array_file *file,
   char rule[NAME_SIZE];
   name_rule(optimizer, rule);
   const char *first = file->names && file->count ? file->names[0] : "";
-  if (strcmp(first, rule) != 0 || !file->arrays[0] || file->arrays[0]->dtype != MX_FLOAT64 ||
+  if (strcmp(first, rule) != 0 || file->arrays[0]->dtype != MX_FLOAT64 ||
       mx_array_read(file->arrays[0], &memory->history, sizeof memory->history))
     return mx_fail("these are not the states of %s: the first array is '%.200s'", rule, first);
   for (int i = 1; i < file->count; i++)

@@ -147,6 +147,13 @@ int mx_model_get_gradients(mx_model *model, mx_named_arrays *gradients) {
   return mx_named_arrays_finish(&b, &list, gradients);
 }
 
+int mx_model_check_pad(const mx_model *model, int64_t pad) {
+  if (pad >= 0 && pad < model->bound.batch_size)
+    return 0;
+  return mx_fail("a batch of %" PRId64 " samples cannot have a pad of %" PRId64,
+                 model->bound.batch_size, pad);
+}
+
 // The rows of the first `real` of `samples` samples. An array without a whole number of rows for
 // each sample, such as a total loss, stays as it is.
 static mx_array *unpadded(mx_builder *b, mx_array *array, int64_t samples, int64_t real) {
@@ -158,10 +165,8 @@ static mx_array *unpadded(mx_builder *b, mx_array *array, int64_t samples, int64
 // Unless `copy`, an output may be a view of the executor's.
 static mx_named_arrays join_outputs(mx_builder *b, const mx_model *model, int64_t pad, bool copy) {
   const mx_model_binding *bound = &model->bound;
-  if (mx_builder_check(b, check_stage(model, MX_STAGE_FORWARD, "reading the outputs")) &&
-      (pad < 0 || pad >= bound->batch_size))
-    mx_builder_fail(b, "a batch of %" PRId64 " samples cannot have a pad of %" PRId64,
-                    bound->batch_size, pad);
+  mx_builder_check(b, check_stage(model, MX_STAGE_FORWARD, "reading the outputs") ||
+                          mx_model_check_pad(model, pad));
   mx_arrays outputs = mx_builder_list(b, model->output_names.count, NULL);
   mx_arrays parts = mx_builder_list(b, bound->count, NULL);
   for (int i = 0; i < outputs.count && !b->failed; i++) {
