@@ -4,6 +4,7 @@ import array
 import ctypes
 import gc
 import pickle
+import re
 import types
 from ctypes import byref
 from pathlib import Path
@@ -13,6 +14,8 @@ import numpy as np
 import pytest
 from mxnet import base
 from mxnet.base import _LIB, NDArrayHandle, SymbolHandle, c_array, c_str, check_call, mx_uint
+
+ONLY_LISTS = ("MXAutogradMark", "MXAutogradBackward", "MXAutogradCompute")
 
 
 def test_a_handle_keeps_its_array_alive():
@@ -110,3 +113,17 @@ def test_libinfo():
     assert Path(mx.libinfo.find_include_path(), "mxnet", "c_api.h").is_file()
     with pytest.raises(RuntimeError, match=r"tvmop\.conf"):
         mx.libinfo.find_conf_path()
+
+
+def test_every_function_refuses_null_pointers():
+    headers = Path(mx.libinfo.find_include_path()).glob("*/c_*api.h")
+    text = "".join(path.read_text() for path in headers if path.name != "c_train_api.h")
+    declarations = re.findall(r"^int ((?:MX|NN)\w+)\(([^;]*)\);", text, re.MULTILINE)
+    assert len(declarations) > 190
+    for name, params in declarations:
+        # Some take only lists, which may be NULL when they are empty.
+        if ("*" in params or "Handle" in params) and not name.startswith(ONLY_LISTS):
+            _LIB.NNAPISetLastError(b"")
+            status = getattr(_LIB, name)(*[None] * len(params.split(",")))
+            assert status == (0 if "Free" in name else -1), name
+            assert bool(_LIB.MXGetLastError()) == bool(status), name

@@ -89,7 +89,7 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle *output_handles,
   MX_TRY(mx_c_give_storage_types((int)num_variables, (const int **)grad_stypes));
   MX_TRY(mx_api_gradients(heads, head_gradients, mx_c_arrays(var_handles, num_variables),
                           retain_graph, is_train, create_graph, &gradients));
-  mx_c_give_arrays(gradients, grad_handles);
+  *grad_handles = mx_c_keep(MX_C_COMPUTED_ARRAYS, gradients.items);
   return 0;
 }
 

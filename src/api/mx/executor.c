@@ -38,13 +38,13 @@ int MXExecutorOutputs(ExecutorHandle handle, uint32_t *out_size, NDArrayHandle *
   mx_arrays outputs;
   MX_TRY(mx_c_alias_all(((mx_executor *)handle)->outputs, &outputs));
   *out_size = outputs.count;
-  mx_c_give_arrays(outputs, out);
+  *out = mx_c_keep(MX_C_EXECUTOR_OUTPUTS, outputs.items);
   return 0;
 }
 
 int MXExecutorPrint(ExecutorHandle handle, const char **out_str) {
   MX_NEED(handle, out_str);
-  return mx_c_give_text(mx_executor_describe(handle), out_str);
+  return mx_c_give_text(MX_C_TEXT, mx_executor_describe(handle), out_str);
 }
 
 int MXExecutorGetOptimizedSymbol(ExecutorHandle handle, SymbolHandle *out) {

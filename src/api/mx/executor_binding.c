@@ -126,7 +126,7 @@ static int give_executor(mx_executor *executor, const mx_c_variables *variables,
   int status = all.items ? mx_c_alias_all(all, &handles) : -1;
   free((void *)all.items);
   MX_TRY(status);
-  mx_c_give_arrays(handles, to->in_args);
+  *to->in_args = mx_c_keep(MX_C_BOUND_ARRAYS, handles.items);
   *to->num_in_args = arguments;
   *to->num_aux_states = count - arguments;
   *to->aux_states = *to->in_args + arguments;
@@ -294,7 +294,7 @@ static int simple_bind(mx_symbol *symbol, const simple_binding *given) {
                (buffered && visit_buffer(&spares, &variables, executor));
   mx_strings names;
   status = mx_string_list_finish(&spares.names, status, &names) ||
-           (buffered && mx_c_give_strings(names, (uint32_t *)given->buffer.count,
+           (buffered && mx_c_give_strings(MX_C_BUFFER_NAMES, names, (uint32_t *)given->buffer.count,
                                           given->buffer.updated_names)) ||
            give_executor(executor, &variables,
                          (mx_arrays){spares.arrays.items, spares.arrays.count}, &given->to);

@@ -217,12 +217,12 @@ int MXNDArraySave(const char *fname, uint32_t num_args, NDArrayHandle *args, con
 
 static int give_file(mx_arrays arrays, mx_strings names, uint32_t *out_size,
                      NDArrayHandle **out_arr, uint32_t *out_name_size, const char ***out_names) {
-  if (mx_c_give_strings(names, out_name_size, out_names)) {
+  if (mx_c_give_strings(MX_C_LOADED_NAMES, names, out_name_size, out_names)) {
     mx_arrays_free(arrays.items, arrays.count);
     return -1;
   }
   *out_size = arrays.count;
-  mx_c_give_arrays(arrays, out_arr);
+  *out_arr = mx_c_keep(MX_C_LOADED_ARRAYS, arrays.items);
   return 0;
 }
 
@@ -251,7 +251,7 @@ int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t *out_size, const char **o
   mx_bytes bytes;
   MX_TRY(mx_api_array_encode(handle, &bytes));
   *out_size = bytes.size;
-  return mx_c_give_text(bytes.data, out_buf);
+  return mx_c_give_text(MX_C_TEXT, bytes.data, out_buf);
 }
 
 int MXNDArrayLoadFromRawBytes(const void *buf, size_t size, NDArrayHandle *out) {

@@ -263,8 +263,6 @@ static int find_output(PredictorHandle handle, uint32_t index, mx_array **output
   int count = executor->graph.symbol->heads.count;
   if (index >= (uint32_t)count)
     return mx_fail("a model with %d outputs has no output %u", count, index);
-  if (!executor->outputs.count)
-    return mx_fail("the outputs' shapes depend on the data: call MXPredForward first");
   *output = executor->outputs.items[index];
   return 0;
 }

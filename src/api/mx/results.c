@@ -30,15 +30,16 @@ void *mx_c_keep(mx_c_result_kind kind, void *block) {
   return kept[kind] = block;
 }
 
-int mx_c_give_text(char *text, const char **result) {
-  return (*result = mx_c_keep(MX_C_TEXT, text)) ? 0 : -1;
+int mx_c_give_text(mx_c_result_kind kind, char *text, const char **result) {
+  return (*result = mx_c_keep(kind, text)) ? 0 : -1;
 }
 
-int mx_c_give_strings(mx_strings strings, uint32_t *count, const char ***result) {
+int mx_c_give_strings(mx_c_result_kind kind, mx_strings strings, uint32_t *count,
+                      const char ***result) {
   size_t bytes = strings.count * sizeof(char *);
   for (int i = 0; i < strings.count; i++)
     bytes += strlen(strings.items[i]) + 1;
-  char **table = mx_c_keep(MX_C_STRINGS, mx_alloc_raw(bytes));
+  char **table = mx_c_keep(kind, mx_alloc_raw(bytes));
   char *next = table ? (char *)(table + strings.count) : NULL;
   for (int i = 0; table && i < strings.count; i++)
     next = stpcpy(table[i] = next, strings.items[i]) + 1;
@@ -46,10 +47,6 @@ int mx_c_give_strings(mx_strings strings, uint32_t *count, const char ***result)
   *result = (const char **)table;
   mx_strings_free(&strings);
   return table ? 0 : -1;
-}
-
-void mx_c_give_arrays(mx_arrays arrays, NDArrayHandle **result) {
-  *result = mx_c_keep(MX_C_HANDLES, arrays.items);
 }
 
 int mx_c_alias_all(mx_arrays arrays, mx_arrays *aliases) {
@@ -103,7 +100,7 @@ int mx_c_give_outputs(mx_c_runner *run, const void *context, int *num_outputs,
   if (!*outputs) {
     MX_TRY(run(context, (mx_arrays){0}, &results));
     *num_outputs = results.count;
-    mx_c_give_arrays(results, outputs);
+    *outputs = mx_c_keep(MX_C_COMPUTED_ARRAYS, results.items);
     return 0;
   }
   MX_NEED_ITEMS(*outputs, *num_outputs);

@@ -4,24 +4,33 @@
 
 #include "api/mx/arguments.h"
 
+// Results that can be held together in 1.9.1 must be of different kinds.
 typedef enum {
   MX_C_TEXT,
-  MX_C_STRINGS,
-  MX_C_HANDLES,
+  MX_C_LISTING,
+  MX_C_SYMBOL_NAMES,
+  MX_C_ATTRIBUTES,
+  MX_C_SYMBOLS,
+  MX_C_LOADED_NAMES,
+  MX_C_LOADED_ARRAYS,
+  MX_C_BUFFER_NAMES,
+  MX_C_BOUND_ARRAYS,
+  MX_C_EXECUTOR_OUTPUTS,
+  MX_C_COMPUTED_ARRAYS,
   MX_C_STORAGE_TYPES,
   MX_C_INFERRED_SHAPES,
   MX_C_INFERRED_DTYPES,
   MX_C_RESULT_KINDS
 } mx_c_result_kind;
 
-// Takes over a block, and returns it. NULL, from a failed allocation, gives NULL.
+// Takes over a block, and returns it. NULL, from a failed allocation, gives NULL. The handles in a
+// list are not the list's: they become the caller's.
 void *mx_c_keep(mx_c_result_kind kind, void *block);
 
-// Each of these takes over its first argument, even when it fails.
-int mx_c_give_text(char *text, const char **result);
-int mx_c_give_strings(mx_strings strings, uint32_t *count, const char ***result);
-// The list is kept, and the arrays become the caller's.
-void mx_c_give_arrays(mx_arrays arrays, NDArrayHandle **result);
+// These take over the text and the strings, even when they fail.
+int mx_c_give_text(mx_c_result_kind kind, char *text, const char **result);
+int mx_c_give_strings(mx_c_result_kind kind, mx_strings strings, uint32_t *count,
+                      const char ***result);
 
 // New handles on the arrays, some of which may be NULL.
 int mx_c_alias_all(mx_arrays arrays, mx_arrays *aliases);

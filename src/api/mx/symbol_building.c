@@ -252,5 +252,5 @@ int MXSymbolSaveToJSON(SymbolHandle symbol, const char **out_json) {
   MX_NEED(symbol, out_json);
   char *json;
   MX_TRY(mx_api_symbol_format(symbol, &json));
-  return mx_c_give_text(json, out_json);
+  return mx_c_give_text(MX_C_TEXT, json, out_json);
 }

@@ -19,7 +19,7 @@ int NNSymbolListInputNames(SymbolHandle symbol, int option, nn_uint *out_size,
   MX_TRY(check_option(option));
   mx_strings names;
   MX_TRY(mx_api_symbol_inputs(symbol, option != AUXILIARY_STATES, option != ARGUMENTS, &names));
-  return mx_c_give_strings(names, out_size, out_str_array);
+  return mx_c_give_strings(MX_C_SYMBOL_NAMES, names, out_size, out_str_array);
 }
 
 int MXSymbolListArguments(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array) {
@@ -47,7 +47,7 @@ int NNSymbolListInputVariables(SymbolHandle symbol, int option, nn_uint *out_siz
   while (status && count)
     mx_release(found[--count]);
   *out_size = count;
-  *out_sym_array = mx_c_keep(MX_C_HANDLES, found);
+  *out_sym_array = mx_c_keep(MX_C_SYMBOLS, found);
   return status;
 }
 
@@ -60,7 +60,7 @@ int MXSymbolListOutputs(SymbolHandle symbol, uint32_t *out_size, const char ***o
   MX_NEED(symbol, out_size, out_str_array);
   mx_strings names;
   MX_TRY(mx_api_symbol_outputs(symbol, &names));
-  return mx_c_give_strings(names, out_size, out_str_array);
+  return mx_c_give_strings(MX_C_SYMBOL_NAMES, names, out_size, out_str_array);
 }
 
 int MXSymbolGetNumOutputs(SymbolHandle symbol, uint32_t *output_count) {
@@ -100,7 +100,8 @@ static int list_attributes(mx_symbol *symbol, bool all_nodes, uint32_t *out_size
         mx_string_list_take(&list, mx_strdup(triples.items[i + 2]));
   }
   mx_strings_free(&triples);
-  MX_TRY(mx_string_list_finish(&list, status, &pairs) || mx_c_give_strings(pairs, out_size, out));
+  MX_TRY(mx_string_list_finish(&list, status, &pairs) ||
+         mx_c_give_strings(MX_C_ATTRIBUTES, pairs, out_size, out));
   *out_size /= 2;
   return 0;
 }
@@ -147,5 +148,5 @@ int MXSymbolPrint(SymbolHandle symbol, const char **out_str) {
   size_t size;
   int status = mx_graph_open(&graph, symbol) || mx_file_collect(write_graph, &graph, &text, &size);
   mx_graph_close(&graph);
-  return status ? -1 : mx_c_give_text(text, out_str);
+  return status ? -1 : mx_c_give_text(MX_C_LISTING, text, out_str);
 }

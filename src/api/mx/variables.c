@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/lists.h"
 #include "exec/eager.h"
-#include "graph/infer.h"
 
 mx_symbol *mx_c_snapshot(mx_symbol *symbol) {
   mx_symbol *copy;
@@ -69,13 +69,11 @@ static int next_target(const mx_c_variables *variables, const char **names, int 
 
 int mx_c_state_shapes(mx_c_variables *variables, const mx_c_shapes *shapes) {
   MX_TRY(check_targets(variables, shapes->names, shapes->count));
+  bool np_shape = mx_eager_builder().np_shape;
   for (int i = 0; i < shapes->count; i++) {
-    mx_shape shape;
-    MX_TRY(mx_c_shape_at(shapes, i, &shape));
-    for (int axis = 0; axis < shape.ndim; axis++)
-      if (shape.dim[axis] < -1)
-        return mx_fail("%s is not a shape", MX_SHAPE_TEXT(&shape));
-    shape = mx_eager_builder().np_shape ? shape : mx_shape_from_legacy(shape);
+    mx_shape sizes, shape;
+    MX_TRY(mx_c_shape_at(shapes, i, &sizes));
+    MX_TRY(mx_partial_shape_read(&shape, (mx_ints){sizes.dim, sizes.ndim}, np_shape));
     for (int at = -1; (at = next_target(variables, shapes->names, i, at + 1)) >= 0;)
       variables->bindings[at].shape = shape;
   }
@@ -87,10 +85,10 @@ int mx_c_state_dtypes(mx_c_variables *variables, int64_t count, const char **nam
   MX_TRY(check_targets(variables, names, count));
   MX_NEED_LIST(dtypes, count);
   for (int i = 0; i < count; i++) {
-    if (dtypes[i] != MX_DTYPE_UNKNOWN && !mx_dtype_in(dtypes[i], MX_ALL_DTYPES))
-      return mx_fail("%d is not the code of a supported dtype", dtypes[i]);
+    mx_dtype dtype;
+    MX_TRY(mx_partial_dtype_read(&dtype, dtypes[i]));
     for (int at = -1; (at = next_target(variables, names, i, at + 1)) >= 0;)
-      variables->bindings[at].dtype = dtypes[i];
+      variables->bindings[at].dtype = dtype;
   }
   return 0;
 }

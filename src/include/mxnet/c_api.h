@@ -2,7 +2,8 @@
 //
 // A function returns 0, or -1 with the cause in MXGetLastError(). Arguments are borrowed. A handle
 // that a function gives, alone or in a list, is the caller's to free. The lists and strings
-// themselves belong to the calling thread, and last until its next call that gives the same kind.
+// themselves belong to the calling thread, and last until its next call of that function or of
+// one like it.
 //
 // Devices: 1 cpu, 2 gpu, 3 cpu_pinned, 5 cpu_shared. Gradient requests: 0 null, 1 write, 3 add.
 // Dtypes: 0 float32, 1 float64, 2 float16, 3 uint8, 4 int32, 5 int8, 6 int64, 7 bool, 12 bfloat16.

@@ -63,7 +63,8 @@ int MXPredGetOutput(PredictorHandle handle, uint32_t index, float *data, uint32_
 int MXPredForward(PredictorHandle handle);
 // The forward pass is one step: step 0 runs all of it, and none are left.
 int MXPredPartialForward(PredictorHandle handle, int step, int *step_left);
-// The sizes belong to the predictor.
+// The sizes belong to the predictor. A shape that depends on the data is (0,) before the first
+// pass.
 int MXPredGetOutputShape(PredictorHandle handle, uint32_t index, uint32_t **shape_data,
                          uint32_t *shape_ndim);
 int MXPredGetOutputType(PredictorHandle handle, uint32_t out_index, int *out_dtype);
