@@ -34,6 +34,7 @@ static void test_composition(void) {
   CHECK(!MXSymbolGetAttr(copy, "__lr_mult__", &text, &found) && found && !strcmp(text, "2"));
   CHECK(!MXSymbolGetName(pair, &text, &found) && !found);
 
+  CHECK_FAILS(MXSymbolCompose(copy, NULL, 1, WORDS("y"), &w), "no variable named y");
   MUST(MXSymbolCompose(copy, NULL, 1, WORDS("x"), &w));
   CHECK(lists(MXSymbolListArguments, copy, "w a_bias b_weight b_bias "));
   CHECK(lists(MXSymbolListArguments, layer, "x w a_bias "));
@@ -51,6 +52,7 @@ static void test_bad_symbols(void) {
   CHECK_FAILS(NNGetOpHandle("Unheard", &call.op), "Unheard");
   CHECK_FAILS(MXSymbolGetOutput(x, 1, &out), "1");
   CHECK_FAILS(MXGenAtomicSymbolFromSymbol(x, &out), "one operator");
+  CHECK_FAILS(MXSymbolCompose(x, "y", 1, NULL, &x), "output of an operator");
   CHECK(MXSymbolCreateFromJSON("{", &out) == -1);
   MUST(MXSymbolFree(x));
 }

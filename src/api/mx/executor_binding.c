@@ -175,19 +175,13 @@ static int read_request(const char *word, mx_grad_request *request) {
 static int state_requests(const mx_c_variables *variables, int64_t count, const char **names,
                           const char **words) {
   MX_NEED_ITEMS(words, count || !words || names ? count : 1);
-  if (names) {
-    MX_NEED_ITEMS(names, count);
-    for (int i = 0; i < count; i++)
-      MX_EACH_NAMED(at, &variables->graph, names[i]) {
-        MX_TRY(read_request(words[i], &variables->bindings[at].request));
-      }
-    return 0;
-  }
-  if (count && count != variables->argument_count)
+  MX_TRY(mx_c_check_targets(variables, names, count));
+  if (!names && count && count != variables->argument_count)
     return mx_fail("there are %d gradient requests for %d arguments", (int)count,
                    variables->argument_count);
-  for (int i = 0; words && i < variables->argument_count; i++)
-    MX_TRY(read_request(words[count ? i : 0], &variables->bindings[variables->order[i]].request));
+  for (int i = 0; words && i < (names ? count : variables->argument_count); i++)
+    for (int at = -1; (at = mx_c_next_target(variables, names, i, at + 1)) >= 0;)
+      MX_TRY(read_request(words[count ? i : 0], &variables->bindings[at].request));
   return 0;
 }
 

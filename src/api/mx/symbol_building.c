@@ -1,10 +1,9 @@
 // Making symbols: variables, atomic symbols and their composition, groups, copies and files.
 #include <string.h>
 
-#include "api/lists.h"
 #include "api/mx/op_info.h"
 #include "api/mx/results.h"
-#include "graph/graph.h"
+#include "api/mx/variables.h"
 
 // Nodes never change, so an operator that awaits its inputs is a draft of the node, without a name
 // and on variables of its own. It answers queries as any symbol does, and composing replaces it.
@@ -122,9 +121,6 @@ static int gather_inputs(const mx_op *op, const char **keys, mx_symbols args, mx
     MX_TRY(place < 0);
     if (inputs[place].node)
       return mx_fail("input %d of %s is given twice", place, op->name);
-    if (args.items[i]->heads.count != 1)
-      return mx_fail("input %d of %s is a symbol with %d outputs, where one is needed", place,
-                     op->name, args.items[i]->heads.count);
     inputs[place] = args.items[i]->heads.items[0];
     used = MX_MAX(used, place + 1);
   }
@@ -146,17 +142,32 @@ static mx_symbol *apply_draft(const atomic_symbol *draft, const char *name, cons
   return mx_symbol_of(made);
 }
 
+// Fills in an entry for each variable. One that is not replaced stands for itself, and is not
+// copied, since other symbols may share it.
+static int gather_replacements(const mx_c_variables *variables, const char **keys, mx_symbols args,
+                               mx_entry *entries) {
+  const mx_graph *graph = &variables->graph;
+  MX_TRY(mx_c_check_targets(variables, keys, args.count) ||
+         (keys && mx_c_check_names(graph, keys, args.count)));
+  for (int i = 0; i < variables->count; i++)
+    entries[i] = (mx_entry){mx_graph_variable(graph, i)->node};
+  for (int i = 0; i < args.count; i++)
+    for (int at = -1; (at = mx_c_next_target(variables, keys, i, at + 1)) >= 0;)
+      entries[at] = args.items[i]->heads.items[0];
+  return 0;
+}
+
 static mx_symbol *replace_variables(mx_symbol *symbol, const char *name, const char **keys,
                                     mx_symbols args) {
-  mx_strings arguments = {0};
+  mx_c_variables variables;
+  mx_entry *entries = NULL;
   mx_symbol *copy = NULL;
-  int status = keys ? 0 : mx_api_symbol_inputs(symbol, true, false, &arguments);
-  if (!status && !keys && args.count > arguments.count)
-    status = mx_fail("the graph has %d arguments, not %d", arguments.count, args.count);
-  mx_strings names = {keys ? (char **)keys : arguments.items, args.count};
-  status = status || mx_api_symbol_copy(symbol, names, args, name, &copy);
-  mx_strings_free(&arguments);
-  return status ? NULL : copy;
+  if (!mx_c_variables_open(&variables, symbol) && (entries = MX_NEW(mx_entry, variables.count)) &&
+      !gather_replacements(&variables, keys, args, entries))
+    copy = mx_graph_copy(&variables.graph, entries, *name ? name : NULL, NULL);
+  mx_c_variables_close(&variables);
+  free(entries);
+  return copy;
 }
 
 int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const char **keys,
@@ -166,10 +177,16 @@ int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const
   if (keys)
     MX_NEED_ITEMS(keys, num_args);
   mx_symbol *symbol = sym;
+  if (!symbol->heads.count || !symbol->heads.items[0].node->op)
+    return mx_fail("only the output of an operator can be composed");
   if (symbol->object.references > 1)
     return mx_fail("the symbol cannot change while an executor or a CachedOp holds it");
   atomic_symbol *draft = as_draft(symbol);
   mx_symbols given = {(mx_symbol **)args, (int)num_args};
+  for (int i = 0; i < given.count; i++)
+    if (given.items[i]->heads.count != 1)
+      return mx_fail("args[%d] has %d outputs, where one is needed", i,
+                     given.items[i]->heads.count);
   name = name ? name : "";
   MX_TRY(take_heads(symbol, draft ? apply_draft(draft, name, keys, given)
                                   : replace_variables(symbol, name, keys, given)));

@@ -52,7 +52,7 @@ int mx_c_check_names(const mx_graph *graph, const char **names, int64_t count) {
   return 0;
 }
 
-static int check_targets(const mx_c_variables *variables, const char **names, int64_t count) {
+int mx_c_check_targets(const mx_c_variables *variables, const char **names, int64_t count) {
   if (names)
     MX_NEED_ITEMS(names, count);
   else if (count > variables->argument_count)
@@ -60,21 +60,20 @@ static int check_targets(const mx_c_variables *variables, const char **names, in
   return 0;
 }
 
-// The variable from `start` on that item `index` concerns, or -1.
-static int next_target(const mx_c_variables *variables, const char **names, int index, int start) {
+int mx_c_next_target(const mx_c_variables *variables, const char **names, int index, int start) {
   if (names)
     return mx_c_find_variable(&variables->graph, names[index], start);
   return start ? -1 : variables->order[index];
 }
 
 int mx_c_state_shapes(mx_c_variables *variables, const mx_c_shapes *shapes) {
-  MX_TRY(check_targets(variables, shapes->names, shapes->count));
+  MX_TRY(mx_c_check_targets(variables, shapes->names, shapes->count));
   bool np_shape = mx_eager_builder().np_shape;
   for (int i = 0; i < shapes->count; i++) {
     mx_shape sizes, shape;
     MX_TRY(mx_c_shape_at(shapes, i, &sizes));
     MX_TRY(mx_partial_shape_read(&shape, (mx_ints){sizes.dim, sizes.ndim}, np_shape));
-    for (int at = -1; (at = next_target(variables, shapes->names, i, at + 1)) >= 0;)
+    for (int at = -1; (at = mx_c_next_target(variables, shapes->names, i, at + 1)) >= 0;)
       variables->bindings[at].shape = shape;
   }
   return 0;
@@ -82,12 +81,12 @@ int mx_c_state_shapes(mx_c_variables *variables, const mx_c_shapes *shapes) {
 
 int mx_c_state_dtypes(mx_c_variables *variables, int64_t count, const char **names,
                       const int *dtypes) {
-  MX_TRY(check_targets(variables, names, count));
+  MX_TRY(mx_c_check_targets(variables, names, count));
   MX_NEED_LIST(dtypes, count);
   for (int i = 0; i < count; i++) {
     mx_dtype dtype;
     MX_TRY(mx_partial_dtype_read(&dtype, dtypes[i]));
-    for (int at = -1; (at = next_target(variables, names, i, at + 1)) >= 0;)
+    for (int at = -1; (at = mx_c_next_target(variables, names, i, at + 1)) >= 0;)
       variables->bindings[at].dtype = dtype;
   }
   return 0;

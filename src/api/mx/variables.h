@@ -32,8 +32,13 @@ int mx_c_find_variable(const mx_graph *graph, const char *name, int start);
 // Fails unless each name is that of a variable.
 int mx_c_check_names(const mx_graph *graph, const char **names, int64_t count);
 
-// These fill in the bindings. Items go by name, where one that the graph lacks concerns nothing,
-// or without names by the order of the arguments.
+// A caller's items go by name, where one that the graph lacks concerns nothing, or without names by
+// the order of the arguments. After checking them, mx_c_next_target gives the first variable from
+// `start` on that item `index` concerns, or -1.
+int mx_c_check_targets(const mx_c_variables *variables, const char **names, int64_t count);
+int mx_c_next_target(const mx_c_variables *variables, const char **names, int index, int start);
+
+// These fill in the bindings from such items.
 int mx_c_state_shapes(mx_c_variables *variables, const mx_c_shapes *shapes);
 int mx_c_state_dtypes(mx_c_variables *variables, int64_t count, const char **names,
                       const int *dtypes);
