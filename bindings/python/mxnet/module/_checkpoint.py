@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from .. import ndarray as nd
-from .. import symbol as sym
 from ..context import cpu
 from ..gluon._common import FilePath
 from ..ndarray import NDArray
 from ..symbol import Symbol
+from ..symbol.functions import load as load_symbol
 
 Params: TypeAlias = dict[str, NDArray]
 GivenParams: TypeAlias = Mapping[str, NDArray] | None
@@ -63,4 +63,4 @@ def load_params(prefix: FilePath, epoch: int) -> tuple[Params, Params]:
 
 def load_checkpoint(prefix: FilePath, epoch: int) -> tuple[Symbol, Params, Params]:
     """Return the symbol, the arguments and the auxiliary states of a checkpoint."""
-    return sym.load(f"{prefix}-symbol.json"), *load_params(prefix, epoch)
+    return load_symbol(f"{prefix}-symbol.json"), *load_params(prefix, epoch)

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import ndarray as nd
-from .. import symbol as sym
 from ..gluon._common import Contexts, FilePath, require
 from ..io.base import Descs
 from ..metric import EvalMetric
 from ..name import NameManager
 from ..ndarray import NDArray
 from ..symbol import Symbol
+from ..symbol.functions import load as load_symbol
 from ._checkpoint import GivenParams, Params, epoch_file, load_params
 from ._host_params import Init
 from .base_module import DEFAULT_INIT, DEFAULT_OPTIMIZER_PARAMS, BaseModule, RowIds
@@ -272,7 +272,7 @@ class BucketingModule(BaseModule):
     ) -> "BucketingModule":
         """Make a module from a checkpoint. `sym_gen` gives the inputs' names and other buckets."""
         keys = _as_keys(nd.load(f"{prefix}.buckets")[0].asnumpy())
-        symbols = {key: sym.load(f"{prefix}-{key}-symbol.json") for key in keys}
+        symbols = {key: load_symbol(f"{prefix}-{key}-symbol.json") for key in keys}
         return BucketingModule.load_dict(
             symbols, sym_gen, default_bucket_key, *load_params(prefix, epoch), **kwargs
         )

@@ -187,8 +187,9 @@ class DataParallelExecutorGroup:
         self.param_arrays = copies(args, self.param_names)
         self.state_arrays = copies(args, self.state_names)
         self.aux_arrays = copies([executor.aux_dict for executor in self.execs], self.aux_names)
-        self.grad_arrays = copies(grads, self.param_names) if self.for_training else None
-        self.input_grad_arrays = copies(grads, self.data_names) if self.inputs_need_grad else None
+        self.grad_arrays: Any = copies(grads, self.param_names) if self.for_training else None
+        input_grads = copies(grads, self.data_names)
+        self.input_grad_arrays: Any = input_grads if self.inputs_need_grad else None
 
     def reshape(self, data_shapes: Descs, label_shapes: Descs | None) -> None:
         """Take inputs of other shapes from now on, keeping the parameters."""

@@ -216,7 +216,7 @@ class Module(BaseModule):
             if self.params_initialized:
                 host.adopt(group, *self.get_params())
             self._host = host
-        self._exec_group, self.binded = group, True
+        self._exec_group, self._grad_req, self.binded = group, grad_req, True
         self.for_training, self.inputs_need_grad = for_training, inputs_need_grad
         self._label_descs = group.label_shapes or self._unbound_labels()
 
