@@ -70,7 +70,8 @@ def train_feed_forward(epoch_size):
 
 def _sym_gen(length):
     steps = mx.sym.split(mx.sym.var("data"), num_outputs=length, squeeze_axis=True)
-    net = mx.sym.FullyConnected(mx.sym.add_n(*steps), num_hidden=3)
+    # 1.9.1 cannot load its own checkpoint of buckets if a layer with parameters is unnamed.
+    net = mx.sym.FullyConnected(mx.sym.add_n(*steps), num_hidden=3, name="scores")
     return mx.sym.SoftmaxOutput(net, name="softmax"), ["data"], ["softmax_label"]
 
 
@@ -88,7 +89,9 @@ def train_buckets(prefix, first):
     for length in (2, 4, 3, 2):
         data = mx.nd.array(np.random.RandomState(length).normal(size=(3, length, 5)))
         shapes = [("data", data.shape)], labels
-        module.forward_backward(mx.io.DataBatch([data], [mx.nd.arange(3)], 0, None, length, *shapes))
+        module.forward_backward(
+            mx.io.DataBatch([data], [mx.nd.arange(3)], 0, None, length, *shapes)
+        )
         module.update()
     module.save_checkpoint(prefix, first + 1)
     return _as_numpy(*module.get_params())

@@ -112,7 +112,9 @@ def test_batches_may_change_size_and_drop_their_labels(contexts):
         expected = ready(bind={"inputs_need_grad": True})
         expected.forward_backward(batch_of(count))
         np.testing.assert_allclose(
-            module.get_input_grads()[0].asnumpy(), expected.get_input_grads()[0].asnumpy(), atol=1e-6
+            module.get_input_grads()[0].asnumpy(),
+            expected.get_input_grads()[0].asnumpy(),
+            atol=1e-6,
         )
 
 
@@ -170,6 +172,13 @@ def test_binding_again_keeps_what_was_learned():
     module = trained(ready())
     module.bind([("data", (1, 4))], for_training=False, force_rebind=True)
     assert_same_values(values(module), values(trained(ready())))
+
+
+def test_a_larger_batch_plans_more_memory():
+    module = ready()
+    small = module._total_exec_bytes
+    module.reshape([("data", (600, 4))])
+    assert 0 < small < module._total_exec_bytes
 
 
 def test_a_shared_module_sees_each_update():

@@ -22,7 +22,9 @@ def logged(caplog):
 
 def test_fit_logs_in_the_format_that_scripts_parse(logged):
     callbacks = [mx.callback.Speedometer(4, 2), mx.callback.log_train_metric(5)]
-    mx.mod.Module(classifier()).fit(batches(4), batches(), batch_end_callback=callbacks, num_epoch=2)
+    mx.mod.Module(classifier()).fit(
+        batches(4), batches(), batch_end_callback=callbacks, num_epoch=2
+    )
     assert logged(r"\[1\]") == [
         "Iter[1] Batch[0] Train-accuracy=#",
         "Epoch[1] Batch [0-2]\tSpeed: # samples/sec\taccuracy=#",

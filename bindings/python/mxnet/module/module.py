@@ -1,6 +1,7 @@
 """A symbol that is trained on one or more devices."""
 
 import logging
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -173,6 +174,12 @@ class Module(BaseModule):
     @_params_dirty.setter
     def _params_dirty(self, dirty: bool) -> None:
         self._host.stale = {*self._param_names, *self._aux_names} if dirty else set()
+
+    @property
+    def _total_exec_bytes(self) -> int:
+        """The working memory that the executors have planned."""
+        plans = [executor.debug_str() for executor in self._exec_group.execs] if self.binded else []
+        return sum(int(size) for size in re.findall(r"Arena of (\d+) bytes", "".join(plans)))
 
     def _sync_params_from_devices(self) -> None:
         self._host.read(self._exec_group)
