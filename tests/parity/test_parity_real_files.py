@@ -58,7 +58,7 @@ def test_graphs_mean_the_same_and_survive_a_save(oracle, name, tmp_path):
 
 
 def test_a_quantized_graph_is_refused_by_name():
-    with pytest.raises(mx.MXNetError, match="node data_quantize: .*_contrib_quantize_v2"):
+    with pytest.raises(mx.MXNetError, match=r"node data_quantize: .*_contrib_quantize_v2"):
         mx.sym.load(f"{FOLDER}/graphs/mobilenet1.0_int8-symbol.json")
 
 

@@ -23,16 +23,16 @@ class _TrainerRun:
     def __init__(self, optimizer, weights, contexts=1, **options):
         self.params = [
             mx.gluon.Parameter(name, shape=weight.shape, dtype=weight.dtype)
-            for name, weight in zip(NAMES, weights)
+            for name, weight in zip(NAMES, weights, strict=True)
         ]
-        for param, weight in zip(self.params, weights):
+        for param, weight in zip(self.params, weights, strict=True):
             param.initialize(ctx=[mx.cpu(i) for i in range(contexts)])
             param.set_data(weight)
         self.trainer = mx.gluon.Trainer(self.params, optimizer, **options)
         self.save, self.load = self.trainer.save_states, self.trainer.load_states
 
     def step(self, grads):
-        for param, grad in zip(self.params, grads):
+        for param, grad in zip(self.params, grads, strict=True):
             for weight in param.list_data():
                 with mx.autograd.record():
                     product = weight * grad.as_in_context(weight.context)
