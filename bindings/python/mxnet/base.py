@@ -61,7 +61,7 @@ class _NullType:
 _Null: Any = _NullType()
 
 # The class for each name that can start a message of the library.
-error_types: dict[str, type[Exception]] = {
+error_types: dict[str, type] = {
     kind.__name__: kind
     for kind in (ValueError, TypeError, IndexError, AttributeError, NotImplementedError)
 }

@@ -38,6 +38,8 @@ static inline mx_array *mx_c_optional(mx_array *array) {
 
 // Most functions on shapes come in three forms, which differ in the type of a size.
 typedef enum { MX_C_UINT32, MX_C_INT, MX_C_INT64 } mx_c_width;
+#define MX_C_WIDTH(Size) \
+  _Generic((Size)0, uint32_t: MX_C_UINT32, int: MX_C_INT, int64_t: MX_C_INT64)
 
 int mx_c_read_shape(const void *sizes, mx_c_width width, int64_t ndim, mx_shape *shape);
 

@@ -231,9 +231,10 @@ static mx_array **buffer_place(buffer *self, const char *name, bool gradient) {
       free(key);
       return &self->arrays.items[i];
     }
-  if (mx_string_list_take(&self->names, key) || MX_PUSH(&self->arrays, NULL))
+  if (mx_string_list_take(&self->names, key))
     return NULL;
-  return &self->arrays.items[self->arrays.count - 1];
+  int status = MX_PUSH(&self->arrays, NULL);
+  return status ? NULL : &self->arrays.items[self->arrays.count - 1];
 }
 
 // Before binding, offers the buffer's arrays as spares. After, stores those that were made instead.
@@ -308,74 +309,40 @@ static int simple_bind(mx_symbol *symbol, const simple_binding *given) {
    MX_C_UINT32, \
    width}
 
-// The body of the three functions, whose arguments differ only in the type of a size.
-#define SIMPLE_BIND(width) \
-  NEED_DESTINATION; \
-  simple_binding given = { \
-      {{dev_type, dev_id}, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids}, \
-      PROVIDED_SHAPES(width), \
-      {provided_grad_req_list_len, provided_grad_req_names, provided_grad_req_types}, \
-      {num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes}, \
-      {num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes}, \
-      {shared_exec_handle, num_shared_arg_names, shared_arg_name_list}, \
-      {shared_buffer_len, shared_buffer_name_list, shared_buffer_handle_list, \
-       updated_shared_buffer_name_list, updated_shared_buffer_handle_list}, \
-      DESTINATION}; \
-  return simple_bind(symbol_handle, &given)
+// The functions differ only in the type of a size.
+#define DEFINE_SIMPLE_BIND(name, Size) \
+  int name(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys, \
+           const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids, \
+           uint32_t provided_grad_req_list_len, const char **provided_grad_req_names, \
+           const char **provided_grad_req_types, uint32_t num_provided_arg_shapes, \
+           const char **provided_arg_shape_names, const Size *provided_arg_shape_data, \
+           const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes, \
+           const char **provided_arg_dtype_names, const int *provided_arg_dtypes, \
+           uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names, \
+           const int *provided_arg_stypes, uint32_t num_shared_arg_names, \
+           const char **shared_arg_name_list, int *shared_buffer_len, \
+           const char **shared_buffer_name_list, NDArrayHandle *shared_buffer_handle_list, \
+           const char ***updated_shared_buffer_name_list, \
+           NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args, \
+           NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states, \
+           NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out) { \
+    NEED_DESTINATION; \
+    simple_binding given = { \
+        {{dev_type, dev_id}, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids}, \
+        PROVIDED_SHAPES(MX_C_WIDTH(Size)), \
+        {provided_grad_req_list_len, provided_grad_req_names, provided_grad_req_types}, \
+        {num_provided_arg_dtypes, provided_arg_dtype_names, provided_arg_dtypes}, \
+        {num_provided_arg_stypes, provided_arg_stype_names, provided_arg_stypes}, \
+        {shared_exec_handle, num_shared_arg_names, shared_arg_name_list}, \
+        {shared_buffer_len, shared_buffer_name_list, shared_buffer_handle_list, \
+         updated_shared_buffer_name_list, updated_shared_buffer_handle_list}, \
+        DESTINATION}; \
+    return simple_bind(symbol_handle, &given); \
+  }
 
-int MXExecutorSimpleBind(
-    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
-    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
-    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
-    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
-    const char **provided_arg_shape_names, const uint32_t *provided_arg_shape_data,
-    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
-    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
-    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
-    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
-    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
-    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
-    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
-    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
-    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out) {
-  SIMPLE_BIND(MX_C_UINT32);
-}
-
-int MXExecutorSimpleBindEx(
-    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
-    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
-    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
-    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
-    const char **provided_arg_shape_names, const int *provided_arg_shape_data,
-    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
-    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
-    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
-    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
-    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
-    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
-    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
-    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
-    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out) {
-  SIMPLE_BIND(MX_C_INT);
-}
-
-int MXExecutorSimpleBindEx64(
-    SymbolHandle symbol_handle, int dev_type, int dev_id, uint32_t num_g2c_keys,
-    const char **g2c_keys, const int *g2c_dev_types, const int *g2c_dev_ids,
-    uint32_t provided_grad_req_list_len, const char **provided_grad_req_names,
-    const char **provided_grad_req_types, uint32_t num_provided_arg_shapes,
-    const char **provided_arg_shape_names, const int64_t *provided_arg_shape_data,
-    const uint32_t *provided_arg_shape_idx, uint32_t num_provided_arg_dtypes,
-    const char **provided_arg_dtype_names, const int *provided_arg_dtypes,
-    uint32_t num_provided_arg_stypes, const char **provided_arg_stype_names,
-    const int *provided_arg_stypes, uint32_t num_shared_arg_names,
-    const char **shared_arg_name_list, int *shared_buffer_len, const char **shared_buffer_name_list,
-    NDArrayHandle *shared_buffer_handle_list, const char ***updated_shared_buffer_name_list,
-    NDArrayHandle **updated_shared_buffer_handle_list, uint32_t *num_in_args,
-    NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
-    NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out) {
-  SIMPLE_BIND(MX_C_INT64);
-}
+DEFINE_SIMPLE_BIND(MXExecutorSimpleBind, uint32_t)
+DEFINE_SIMPLE_BIND(MXExecutorSimpleBindEx, int)
+DEFINE_SIMPLE_BIND(MXExecutorSimpleBindEx64, int64_t)
 
 static int check_same_devices(const device_map *map, const mx_placement *old) {
   mx_placement placement;
@@ -409,30 +376,19 @@ static int reshape(const mx_executor *shared_exec, const device_map *map, const 
   return status ? -1 : 0;
 }
 
-#define RESHAPE(width) \
-  NEED_DESTINATION; \
-  device_map map = {{dev_type, dev_id}, num_map_keys, map_keys, map_dev_types, map_dev_ids}; \
-  return reshape(shared_exec, &map, &(mx_c_shapes)PROVIDED_SHAPES(width), partial_shaping, \
-                 allow_up_sizing, &(destination)DESTINATION)
+#define DEFINE_RESHAPE(name, Size) \
+  int name(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id, \
+           uint32_t num_map_keys, const char **map_keys, const int *map_dev_types, \
+           const int *map_dev_ids, uint32_t num_provided_arg_shapes, \
+           const char **provided_arg_shape_names, const Size *provided_arg_shape_data, \
+           const uint32_t *provided_arg_shape_idx, uint32_t *num_in_args, NDArrayHandle **in_args, \
+           NDArrayHandle **arg_grads, uint32_t *num_aux_states, NDArrayHandle **aux_states, \
+           ExecutorHandle shared_exec, ExecutorHandle *out) { \
+    NEED_DESTINATION; \
+    device_map map = {{dev_type, dev_id}, num_map_keys, map_keys, map_dev_types, map_dev_ids}; \
+    return reshape(shared_exec, &map, &(mx_c_shapes)PROVIDED_SHAPES(MX_C_WIDTH(Size)), \
+                   partial_shaping, allow_up_sizing, &(destination)DESTINATION); \
+  }
 
-int MXExecutorReshape(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id,
-                      uint32_t num_map_keys, const char **map_keys, const int *map_dev_types,
-                      const int *map_dev_ids, uint32_t num_provided_arg_shapes,
-                      const char **provided_arg_shape_names,
-                      const uint32_t *provided_arg_shape_data,
-                      const uint32_t *provided_arg_shape_idx, uint32_t *num_in_args,
-                      NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states,
-                      NDArrayHandle **aux_states, ExecutorHandle shared_exec, ExecutorHandle *out) {
-  RESHAPE(MX_C_UINT32);
-}
-
-int MXExecutorReshapeEx(int partial_shaping, int allow_up_sizing, int dev_type, int dev_id,
-                        uint32_t num_map_keys, const char **map_keys, const int *map_dev_types,
-                        const int *map_dev_ids, uint32_t num_provided_arg_shapes,
-                        const char **provided_arg_shape_names, const int *provided_arg_shape_data,
-                        const uint32_t *provided_arg_shape_idx, uint32_t *num_in_args,
-                        NDArrayHandle **in_args, NDArrayHandle **arg_grads,
-                        uint32_t *num_aux_states, NDArrayHandle **aux_states,
-                        ExecutorHandle shared_exec, ExecutorHandle *out) {
-  RESHAPE(MX_C_INT);
-}
+DEFINE_RESHAPE(MXExecutorReshape, uint32_t)
+DEFINE_RESHAPE(MXExecutorReshapeEx, int)

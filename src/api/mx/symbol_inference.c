@@ -71,84 +71,42 @@ static int infer_shapes(mx_symbol *symbol, const mx_c_shapes *given, part parts[
   return status ? -1 : 0;
 }
 
-#define GIVE_SHAPES(prefix, from) \
-  *prefix##_shape_size = (from).count; \
-  *prefix##_shape_ndim = (const void *)(from).codes; \
-  *prefix##_shape_data = (void *)(from).sizes
+// Each part has three results: its length, and the number of axes and the sizes of each shape.
+#define RESULTS(part, Count, Axes, Size) \
+  Count *part##_shape_size, const Axes **part##_shape_ndim, const Size ***part##_shape_data
+#define NEED_RESULTS(part) MX_NEED(part##_shape_size, part##_shape_ndim, part##_shape_data)
+#define GIVE_RESULTS(part, from) \
+  *part##_shape_size = (from).count; \
+  *part##_shape_ndim = (const void *)(from).codes; \
+  *part##_shape_data = (void *)(from).sizes
 
-// The body of all six functions, whose arguments differ only in their integer types.
-#define INFER_SHAPES(start_width, size_width, partial) \
-  MX_NEED(in_shape_size, in_shape_ndim, in_shape_data, out_shape_size, out_shape_ndim, \
-          out_shape_data, aux_shape_size, aux_shape_ndim, aux_shape_data, complete); \
-  mx_c_shapes given = {num_args, keys, arg_ind_ptr, arg_shape_data, start_width, size_width}; \
-  part parts[PARTS]; \
-  bool all_known; \
-  MX_TRY(infer_shapes(sym, &given, parts, &all_known)); \
-  GIVE_SHAPES(in, parts[ARGUMENTS]); \
-  GIVE_SHAPES(out, parts[OUTPUTS]); \
-  GIVE_SHAPES(aux, parts[AUXILIARY_STATES]); \
-  *complete = all_known || (partial); \
-  return 0
+// The functions come in three widths, each with a partial form.
+#define DEFINE_INFER_SHAPE(name, partial, Start, Count, Axes, Size) \
+  int name(SymbolHandle sym, uint32_t num_args, const char **keys, const Start *arg_ind_ptr, \
+           const Size *arg_shape_data, RESULTS(in, Count, Axes, Size), \
+           RESULTS(out, Count, Axes, Size), RESULTS(aux, Count, Axes, Size), int *complete) { \
+    NEED_RESULTS(in); \
+    NEED_RESULTS(out); \
+    NEED_RESULTS(aux); \
+    MX_NEED(complete); \
+    mx_c_shapes given = {num_args,        keys, arg_ind_ptr, arg_shape_data, MX_C_WIDTH(Start), \
+                         MX_C_WIDTH(Size)}; \
+    part parts[PARTS]; \
+    bool all_known; \
+    MX_TRY(infer_shapes(sym, &given, parts, &all_known)); \
+    GIVE_RESULTS(in, parts[ARGUMENTS]); \
+    GIVE_RESULTS(out, parts[OUTPUTS]); \
+    GIVE_RESULTS(aux, parts[AUXILIARY_STATES]); \
+    *complete = all_known || (partial); \
+    return 0; \
+  }
 
-int MXSymbolInferShape(SymbolHandle sym, uint32_t num_args, const char **keys,
-                       const uint32_t *arg_ind_ptr, const uint32_t *arg_shape_data,
-                       uint32_t *in_shape_size, const uint32_t **in_shape_ndim,
-                       const uint32_t ***in_shape_data, uint32_t *out_shape_size,
-                       const uint32_t **out_shape_ndim, const uint32_t ***out_shape_data,
-                       uint32_t *aux_shape_size, const uint32_t **aux_shape_ndim,
-                       const uint32_t ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_UINT32, MX_C_UINT32, false);
-}
-
-int MXSymbolInferShapeEx(SymbolHandle sym, uint32_t num_args, const char **keys,
-                         const uint32_t *arg_ind_ptr, const int *arg_shape_data,
-                         uint32_t *in_shape_size, const int **in_shape_ndim,
-                         const int ***in_shape_data, uint32_t *out_shape_size,
-                         const int **out_shape_ndim, const int ***out_shape_data,
-                         uint32_t *aux_shape_size, const int **aux_shape_ndim,
-                         const int ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_UINT32, MX_C_INT, false);
-}
-
-int MXSymbolInferShapeEx64(SymbolHandle sym, uint32_t num_args, const char **keys,
-                           const int64_t *arg_ind_ptr, const int64_t *arg_shape_data,
-                           size_t *in_shape_size, const int **in_shape_ndim,
-                           const int64_t ***in_shape_data, size_t *out_shape_size,
-                           const int **out_shape_ndim, const int64_t ***out_shape_data,
-                           size_t *aux_shape_size, const int **aux_shape_ndim,
-                           const int64_t ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_INT64, MX_C_INT64, false);
-}
-
-int MXSymbolInferShapePartial(SymbolHandle sym, uint32_t num_args, const char **keys,
-                              const uint32_t *arg_ind_ptr, const uint32_t *arg_shape_data,
-                              uint32_t *in_shape_size, const uint32_t **in_shape_ndim,
-                              const uint32_t ***in_shape_data, uint32_t *out_shape_size,
-                              const uint32_t **out_shape_ndim, const uint32_t ***out_shape_data,
-                              uint32_t *aux_shape_size, const uint32_t **aux_shape_ndim,
-                              const uint32_t ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_UINT32, MX_C_UINT32, true);
-}
-
-int MXSymbolInferShapePartialEx(SymbolHandle sym, uint32_t num_args, const char **keys,
-                                const uint32_t *arg_ind_ptr, const int *arg_shape_data,
-                                uint32_t *in_shape_size, const int **in_shape_ndim,
-                                const int ***in_shape_data, uint32_t *out_shape_size,
-                                const int **out_shape_ndim, const int ***out_shape_data,
-                                uint32_t *aux_shape_size, const int **aux_shape_ndim,
-                                const int ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_UINT32, MX_C_INT, true);
-}
-
-int MXSymbolInferShapePartialEx64(SymbolHandle sym, uint32_t num_args, const char **keys,
-                                  const int64_t *arg_ind_ptr, const int64_t *arg_shape_data,
-                                  size_t *in_shape_size, const int **in_shape_ndim,
-                                  const int64_t ***in_shape_data, size_t *out_shape_size,
-                                  const int **out_shape_ndim, const int64_t ***out_shape_data,
-                                  size_t *aux_shape_size, const int **aux_shape_ndim,
-                                  const int64_t ***aux_shape_data, int *complete) {
-  INFER_SHAPES(MX_C_INT64, MX_C_INT64, true);
-}
+DEFINE_INFER_SHAPE(MXSymbolInferShape, false, uint32_t, uint32_t, uint32_t, uint32_t)
+DEFINE_INFER_SHAPE(MXSymbolInferShapePartial, true, uint32_t, uint32_t, uint32_t, uint32_t)
+DEFINE_INFER_SHAPE(MXSymbolInferShapeEx, false, uint32_t, uint32_t, int, int)
+DEFINE_INFER_SHAPE(MXSymbolInferShapePartialEx, true, uint32_t, uint32_t, int, int)
+DEFINE_INFER_SHAPE(MXSymbolInferShapeEx64, false, int64_t, size_t, int, int64_t)
+DEFINE_INFER_SHAPE(MXSymbolInferShapePartialEx64, true, int64_t, size_t, int, int64_t)
 
 static int infer_dtypes(const mx_c_variables *variables, part parts[PARTS], bool *complete) {
   mx_ints known = {MX_NEW(int64_t, variables->count), variables->count}, inputs, outputs;

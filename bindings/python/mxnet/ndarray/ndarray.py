@@ -48,9 +48,8 @@ class NDArray(_capi.ArrayHandle, Methods):
         if not writable:
             raise MXNetError("read-only arrays are not supported")
         if isinstance(handle, ctypes.c_void_p):
-            lent = isinstance(handle, _LentHandle)
-            handle = _capi.array_at(handle.value or 0, lent)
-        if handle is not None:
+            self._adopt(_capi.array_at(handle.value or 0, isinstance(handle, _LentHandle)))
+        elif handle is not None:
             self._adopt(handle)
 
     @property
