@@ -49,7 +49,9 @@ typedef MX_LIST(mx_named_arrays) batch_outputs;
 static int predict_batch(const mx_pass *pass, const mx_named_arrays *batch, int64_t pad,
                          void *job) {
   batch_outputs *all = job;
-  MX_TRY(mx_model_forward(pass->model, batch, false) || MX_PUSH(all, (mx_named_arrays){0}));
+  MX_TRY(mx_model_forward(pass->model, batch, false));
+  if (MX_PUSH(all, (mx_named_arrays){0}))
+    return -1;
   return mx_model_get_outputs(pass->model, pad, &all->items[all->count - 1]);
 }
 

@@ -76,10 +76,17 @@ static int read_item(item *made, const char *name, mx_settings settings) {
   return o->label_names ? mx_names_split(o->label_names, &made->labels) : 0;
 }
 
+static int append(mx_metric *metric, const item *made) {
+  if (MX_PUSH(&metric->names, NULL))
+    return -1;
+  if (MX_PUSH(&metric->values, 0))
+    return -1;
+  return MX_PUSH(&metric->items, *made);
+}
+
 int mx_metric_add(mx_metric *metric, const char *name, mx_settings settings) {
   item made = {0};
-  if (!read_item(&made, name, settings) && !MX_PUSH(&metric->names, NULL) &&
-      !MX_PUSH(&metric->values, 0) && !MX_PUSH(&metric->items, made))
+  if (!read_item(&made, name, settings) && !append(metric, &made))
     return 0;
   free_item(&made);
   return -1;

@@ -78,7 +78,9 @@ static int read_memory(const mx_optimizer *optimizer, const mx_array_file *file,
                        mx_optimizer_memory *memory) {
   char rule[NAME_SIZE];
   name_rule(optimizer, rule);
-  const char *first = file->names && file->count ? file->names[0] : "";
+  if (!file->names || file->count == 0)
+    return mx_fail("these are not the states of %s: there are no named arrays", rule);
+  const char *first = file->names[0];
   if (strcmp(first, rule) != 0 || file->arrays[0]->dtype != MX_FLOAT64 ||
       mx_array_read(file->arrays[0], &memory->history, sizeof memory->history))
     return mx_fail("these are not the states of %s: the first array is '%.200s'", rule, first);

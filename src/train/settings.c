@@ -84,10 +84,11 @@ bool mx_settings_has(mx_settings settings, const char *key) {
 
 int mx_names_add(mx_names *names, const char *name, size_t length) {
   char *copy = mx_format("%.*s", (int)length, name);
-  if (copy && MX_PUSH(names, copy) == 0)
-    return 0;
-  free(copy);
-  return -1;
+  MX_TRY(!copy);
+  int status = MX_PUSH(names, copy);
+  if (status)
+    free(copy);
+  return status;
 }
 
 int mx_names_split(const char *text, mx_names *names) {

@@ -166,6 +166,18 @@ static void test_steps_of_ones_own(const char *parameters) {
   CHECK(!MXTrainModelForward(model, LIST(x), 0) && near(elements(model, "outputs", 0)[4], -43));
 }
 
+static void test_batches_are_converted_to_the_bound_dtypes(void) {
+  run line = run_of("");
+  const int64_t shape[] = {5, 1};
+  const MXTrainInput floats[] = {{"data", 2, shape}, {"fit_label", 2, shape}};
+  mx_array *integers = keep(mx_array_new(&y->shape, MX_INT64, MX_HOST));
+  mx_array_convert(integers, y);
+  line.batches = batches_of(LIST(x, integers), "batch_size=3");
+  CHECK_FAILS(fit(&line, "num_epoch=40"), "int64");
+  CHECK(!MXTrainModelBind(line.model, 2, floats, 1) && !fit(&line, "num_epoch=40"));
+  CHECK(near(*elements(line.model, "params", 0), 2));
+}
+
 static void test_wrong_models_and_batches(void) {
   CHECK_FAILS(!model_of(true, "data_names=image"), "no variable 'image'");
   CHECK_FAILS(!model_of(true, "fixed_param_names=line"), "no variable 'line'");
@@ -209,6 +221,7 @@ int main(void) {
   }
   test_callbacks();
   test_an_iterator_of_callbacks();
+  test_batches_are_converted_to_the_bound_dtypes();
   test_wrong_models_and_batches();
   test_checkpoints();
   free_kept();
