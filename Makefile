@@ -63,9 +63,11 @@ format: $(LINT)/.complete ## Format all C and Python, and sort imports
 	$(LINT)/bin/ruff check --select I --fix .
 	$(LINT)/bin/ruff format .
 
-sanitize: build/sanitize/.configured ## Run the C tests under ASan and UBSan
+sanitize: build build/sanitize/.configured ## Run the C tests and the command's under ASan and UBSan
 	@$(ACTIVATED) cmake --build build/sanitize
 	$(ACTIVATED) UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 $(CTEST) --test-dir build/sanitize
+	$(ACTIVATED) ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1 UBSAN_OPTIONS=exitcode=99 \
+		MXNET_COMMAND=$(CURDIR)/build/sanitize/bin/mxnet pytest -n 2 tests/python/tool
 
 static: build/static/.configured ## Build build/static/mxnet, which needs no other file to run
 	@$(ACTIVATED) cmake --build build/static --target command

@@ -26,6 +26,7 @@ static int read_csv_options(const mx_command_line *line, mx_csv_format *format) 
 // Floats may be rounded to other floats. Any other change of a value is refused.
 static int check_conversion(const mx_array *to, const mx_array *from) {
   enum { TILE = 512 };
+  size_t to_size = mx_dtype_size(to->dtype), from_size = mx_dtype_size(from->dtype);
   bool real = mx_dtype_in(from->dtype, MX_FLOATS);
   bool rounds = real && mx_dtype_in(to->dtype, MX_FLOATS);
   mx_dtype wide = real ? MX_FLOAT64 : MX_INT64;
@@ -35,13 +36,11 @@ static int check_conversion(const mx_array *to, const mx_array *from) {
   } before[TILE], after[TILE];
   for (int64_t done = 0; done < mx_array_size(from); done += TILE) {
     int64_t part = MX_MIN(TILE, mx_array_size(from) - done);
-    mx_convert(before, wide, (char *)from->data + done * mx_dtype_size(from->dtype), from->dtype,
-               part);
-    mx_convert(after, wide, (char *)to->data + done * mx_dtype_size(to->dtype), to->dtype, part);
+    mx_convert(before, wide, (char *)from->data + done * from_size, from->dtype, part);
+    mx_convert(after, wide, (char *)to->data + done * to_size, to->dtype, part);
     for (int i = 0; i < part; i++)
-      if (rounds ? isinf(after[i].real) && !isinf(before[i].real)
-          : real ? before[i].real != after[i].real
-                 : before[i].whole != after[i].whole)
+      if ((real ? before[i].real != after[i].real : before[i].whole != after[i].whole) &&
+          (!rounds || isinf(after[i].real)))
         return mx_fail("the input is %s, which cannot hold the %s at index %" PRId64
                        "; --dtype names another",
                        mx_dtype_name(to->dtype), mx_dtype_name(from->dtype), done + i);

@@ -63,10 +63,10 @@ static int deliver(const prediction *job, bool printing) {
 static int assign_paths(prediction *job, const mx_command_line *line) {
   const mx_symbol *symbol = job->network.graph.symbol;
   int count = symbol->heads.count, given = mx_option_count(line, "output");
-  for (int i = 0; i < count; i++) {
-    MX_TRY(MX_PUSH(&job->output_names, NULL));
+  MX_TRY(!(job->output_names.items = MX_NEW(char *, count)));
+  job->output_names.count = count;
+  for (int i = 0; i < count; i++)
     MX_TRY(!(job->output_names.items[i] = mx_entry_name(symbol->heads.items[i])));
-  }
   MX_TRY(!(job->paths = MX_NEW(const char *, count)));
   for (int use = 0; use < given; use++) {
     const char *text = mx_option_at(line, "output", use), *path = mx_option_value(text);
@@ -100,6 +100,22 @@ static int check_weights(const mx_network *network) {
   return 0;
 }
 
+// Batches can be joined, and their padding dropped, only along an axis of samples.
+static int check_outputs_join(const prediction *job, int64_t batch_size) {
+  const mx_graph *graph = &job->network.graph;
+  mx_shape *shapes = mx_network_infer(&job->network);
+  int status = shapes ? 0 : -1;
+  for (int i = 0; !status && i < graph->symbol->heads.count; i++) {
+    const mx_shape *shape = &shapes[mx_graph_value(graph, graph->symbol->heads.items[i])];
+    if (mx_shape_known(shape) && (shape->ndim == 0 || shape->dim[0] % batch_size))
+      status = mx_fail("%s, of shape %s, has no row for each of a batch's %" PRId64
+                       " samples: use --batch-size all",
+                       job->output_names.items[i], MX_SHAPE_TEXT(shape), batch_size);
+  }
+  free(shapes);
+  return status;
+}
+
 static int compute(prediction *job, const mx_command_line *line) {
   if (strcmp(mx_option_text(line, "batch-size", ""), "all") != 0) {
     int given = 0;
@@ -109,7 +125,7 @@ static int compute(prediction *job, const mx_command_line *line) {
     int64_t size =
         given ? given : mx_network_batch_size(&job->network, MX_MIN(samples, DEFAULT_BATCH_SIZE));
     if (size != samples) {
-      MX_TRY(mx_data_declare(&job->network, &job->data, size));
+      MX_TRY(mx_data_declare(&job->network, &job->data, size) || check_outputs_join(job, size));
       MX_TRY(!(job->batches = mx_data_batches(&job->data, size, false)));
       return mx_pass_predict(&(mx_pass){job->model, job->batches}, &job->outputs);
     }

@@ -52,7 +52,8 @@ static count_words describe_count(const tally *sum) {
   int left = sum->incomplete ? 0 : snprintf(digits, sizeof digits, "%" PRId64, sum->count);
   for (const char *digit = digits; left > 0; digit++) {
     *end++ = *digit;
-    if (--left && left % 3 == 0)
+    left--;
+    if (left && left % 3 == 0)
       *end++ = ',';
   }
   return words;

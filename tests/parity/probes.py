@@ -35,13 +35,6 @@ def load_arrays(path, numpy_shapes):
         return [(to_numpy(each), dtype_of(each)) for each in arrays]
 
 
-def checkpoint_output(prefix, data):
-    symbol, arguments, states = mx.model.load_checkpoint(prefix, 0)
-    executor = symbol.simple_bind(mx.cpu(), grad_req="null", data=data.shape)
-    executor.copy_params_from(arguments, states)
-    return executor.forward(data=data)[0].asnumpy()
-
-
 def make_network(name):
     nn = mx.gluon.nn
     if name == "resnet18":

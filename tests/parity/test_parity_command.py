@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import model_probes
 import numpy as np
-import probes
 import pytest
 
 COMMAND = Path(__file__).parents[2] / "build" / "static" / "mxnet"
@@ -43,7 +43,7 @@ def test_outputs(oracle, model, tmp_path):
     prefix = Path(FILES).resolve() / model
     data = np.random.default_rng(0).normal(size=SHAPES[model]).astype("float32")
     np.save(tmp_path / "x.npy", data)
-    expected = oracle.ask(probes.checkpoint_output, str(prefix), data)
+    expected = oracle.ask(model_probes.run_executor, str(prefix), data)
     actual = predict_in_root(tmp_path, prefix, "x.npy")
     np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4, strict=True)
 
@@ -52,7 +52,7 @@ def test_digits_from_csv(oracle, tmp_path):
     prefix = Path(FILES).resolve() / "mnist-mlp/model"
     table = shutil.copy(prefix.parent / "07.csv", tmp_path)
     data = np.loadtxt(table, "float32", delimiter=",").reshape(-1, 1, 28, 28)
-    expected = oracle.ask(probes.checkpoint_output, str(prefix), data)
+    expected = oracle.ask(model_probes.run_executor, str(prefix), data)
     actual = predict_in_root(tmp_path, prefix, "07.csv")
     np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4, strict=True)
     assert (actual.argmax(axis=1) == 7).all()

@@ -20,7 +20,7 @@ def run(line, **options):
 def succeeds(line, **options):
     """What the command prints."""
     result = run(line, **options)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
     return result.stdout
 
 
@@ -28,7 +28,7 @@ def fails(line, status, *phrases, **options):
     result = run(line, **options)
     assert result.returncode == status, result.stderr
     for phrase in phrases:
-        assert phrase in result.stderr
+        assert phrase in result.stderr, result.stderr
 
 
 def save_checkpoint(prefix, symbol, epoch=0, **shapes):

@@ -108,6 +108,13 @@ def test_rows_become_images():
     assert_allclose(np.load("z.npy"), expected, atol=1e-5)
 
 
+def test_an_output_without_samples_is_not_computed_in_batches():
+    mx.sym.sum(mx.sym.var("data"), axis=0).save("total.json")
+    np.save("x.npy", np.ones((70, 2)))
+    fails("predict total.json --input x.npy", FAILURE, "--batch-size all")
+    assert succeeds("predict total.json --input x.npy --batch-size all") == "70\n70\n"
+
+
 def test_several_inputs_and_outputs():
     a, b = mx.sym.var("a"), mx.sym.var("b")
     heads = [mx.sym.elemwise_add(a, b, name="sum"), mx.sym.elemwise_sub(a, b, name="gap")]
