@@ -11,6 +11,8 @@ dependencies:
   - onednn=3.13.*=omp*
   - openblas=0.3.34.*=openmp*
   - jansson=2.15
+  - libopencv=4.13.*=headless*
+  - dlpack=1
   - pyyaml=6
   - tqdm=4
   - pytest=9
