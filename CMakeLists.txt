@@ -4,9 +4,10 @@ project(libmxnet VERSION 1.9.1 LANGUAGES C) # the version of MXNet that it stand
 option(MXNET_PYTHON "Build the Python binding" ON)
 option(MXNET_BLAS "Use OpenBLAS if it is found" ON)
 option(MXNET_ONEDNN "Use oneDNN 3 if it is found" ON)
+option(MXNET_OPENCV "Read and transform images with OpenCV 4 if it is found" ON)
 option(MXNET_WERROR "Treat warnings as errors" OFF)
 option(MXNET_SANITIZE "Build with ASan and UBSan" OFF)
-option(MXNET_STATIC "Link programs fully statically; no shared library, Python or oneDNN" OFF)
+option(MXNET_STATIC "Link programs fully statically; no shared library, Python, oneDNN or OpenCV" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -19,8 +20,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${MXNET_WERROR})
 
 add_compile_definitions(_GNU_SOURCE)
 # The generated calls list each parameter's default and then override some.
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wno-override-init
-                    -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wno-override-init>")
 # None of these changes how NaN, infinity or rounding behave, except that a * b + c may be fused.
 add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=fast
                     -fno-semantic-interposition)
@@ -32,6 +33,7 @@ endif()
 if(MXNET_STATIC)
   set(MXNET_PYTHON OFF)
   set(MXNET_ONEDNN OFF)
+  set(MXNET_OPENCV OFF)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   add_link_options(-static)
 endif()
@@ -65,7 +67,7 @@ set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS
                             "-fwrapv;-Wno-unused;-Wno-unused-parameter;-Wno-bool-compare;-Wno-tautological-compare")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(kernels/blas|kernels/onednn|tool)/")
+list(FILTER sources EXCLUDE REGEX "/src/(kernels/blas|kernels/onednn|kernels/opencv/module|tool)/")
 add_library(objects OBJECT ${sources} ${generated})
 add_dependencies(objects generate)
 add_library(dependencies INTERFACE)
@@ -92,6 +94,7 @@ function(optional_kernels folder library header)
 endfunction()
 optional_kernels(blas openblas cblas.h)
 optional_kernels(onednn dnnl oneapi/dnnl/dnnl_version_hash.h) # only version 3 has this header
+include(cmake/opencv.cmake)
 # These come last, since the archives of the libraries above need them too.
 target_link_libraries(dependencies INTERFACE OpenMP::OpenMP_C Threads::Threads ${JANSSON_LIBRARY} m)
 

@@ -24,9 +24,9 @@ ACTIVATED := . build/activate &&
 
 JOBS ?= $(shell nproc)
 CONFIGURE := cmake --fresh -S . -G Ninja -DMXNET_WERROR=ON -DCMAKE_PREFIX_PATH=$(ENVIRONMENT) \
-	-DCMAKE_C_COMPILER=$(ENVIRONMENT)/bin/gcc
+	-DCMAKE_C_COMPILER=$(ENVIRONMENT)/bin/gcc -DCMAKE_CXX_COMPILER=$(ENVIRONMENT)/bin/g++
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
-C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' | sort)
+C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' -o -name '*.cc' | sort)
 
 .DELETE_ON_ERROR:
 .PHONY: build test lint lint-style lint-types lint-tidy format sanitize static test-static \
@@ -52,7 +52,7 @@ lint-types: build $(LINT)/.complete
 
 # The compile commands are gcc's, so clang must be told where that compiler keeps the C library.
 lint-tidy: build $(LINT)/.complete
-	@echo clang-tidy; echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
+	@echo clang-tidy; echo $(filter %.c %.cc,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
 		$(LINT)/bin/clang-tidy -p build --quiet \
 		--header-filter='^$(CURDIR)/(src|bindings|tests)/' \
 		--extra-arg=--sysroot=$$($(ENVIRONMENT)/bin/gcc -print-sysroot) \

@@ -5,6 +5,12 @@ include(CMakePackageConfigHelpers)
 
 set_target_properties(mxnet command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS mxnet mxnet_static command)
+if(TARGET mxnet_opencv) # it is looked for in the run path of whatever holds the library's code
+  set_target_properties(mxnet_opencv PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(mxnet PROPERTIES INSTALL_RPATH $ORIGIN)
+  set_target_properties(command PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+  install(TARGETS mxnet_opencv DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 install(DIRECTORY src/include/ ${GEN}/mxnet TYPE INCLUDE)
 
 # Other libraries go by name. The folders that this build found them in are only searched first.

@@ -31,6 +31,9 @@ mx_status mx_api_features(mx_strings *names) {
 #ifdef MX_USE_ONEDNN
       "MKLDNN",
 #endif
+#ifdef MX_USE_OPENCV
+      "OPENCV",
+#endif
       "INT64_TENSOR_SIZE",
   };
   return mx_strings_copy(names, features, MX_COUNT(features));

@@ -35,7 +35,7 @@ static inline bool mx_dtype_in(int dtype, unsigned set) {
 }
 
 static inline size_t mx_dtype_size(mx_dtype dtype) {
-  static const unsigned char sizes[] = {4, 8, 2, 1, 4, 1, 8, 1, [MX_BFLOAT16] = 2};
+  static const unsigned char sizes[] = {4, 8, 2, 1, 4, 1, 8, 1, 0, 0, 0, 0, 2};
   return sizes[dtype];
 }
 
