@@ -34,6 +34,9 @@ TYPES = {
     "symbols": ("mx_symbols ", "", "Sequence[object]", ""),
     "cached_op": ("mx_cached_op *", "mx_cached_op **", "object", "object"),
     "executor": ("mx_executor *", "mx_executor **", "object", "object"),
+    "record_reader": ("mx_record_reader *", "mx_record_reader **", "object", "object"),
+    "record_writer": ("mx_record_writer *", "mx_record_writer **", "object", "object"),
+    "data_iter": ("mx_data_iter *", "mx_data_iter **", "object", "object"),
     "observer": ("mx_observer ", "", "Callable[[str, str, Any], Any]", ""),
     "callback": ("mx_callback ", "", "Callable[..., Any]", ""),
 }

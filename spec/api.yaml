@@ -120,6 +120,18 @@ executors:
   "executor_graph(executor self) -> symbol result": The graph with its repeats merged.
   "executor_describe(executor self) -> string text": The planned steps and their memory.
 
+# Reading is not `blocking`, so that threads which share a reader take turns.
+recordio:
+  "record_writer_open(string path) -> record_writer result": Starts a RecordIO file afresh.
+  "record_write(record_writer self, bytes data) -> int64 offset": Appends a record, and says where.
+  "record_writer_tell(record_writer self) -> int64 offset": Where the next record will start.
+  "record_reader_open(string path) -> record_reader result": Opens a RecordIO file at its start.
+  "record_read(record_reader self) -> bytes data, bool found": The next record, if there is one.
+  "record_read_at(record_reader self, int64 offset) -> bytes data": The record at an offset.
+  "record_seek(record_reader self, int64 offset)": Moves to the offset of a record.
+  "record_reader_tell(record_reader self) -> int64 offset": Where the next record starts.
+  "record_index_load(string path) -> strings keys, ints offsets blocking": The lines of an .idx file.
+
 kvstore:
   "kvstore_new(string type) -> kvstore result": A store of the type "local" or "device".
   "kvstore_type(kvstore self) -> string type": Its type, in lower case.

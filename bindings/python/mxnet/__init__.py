@@ -26,6 +26,7 @@ from . import (
     ndarray,
     optimizer,
     random,
+    recordio,
     registry,
     runtime,
     symbol,

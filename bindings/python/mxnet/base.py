@@ -24,6 +24,7 @@ mx_float = ctypes.c_float
 mx_float_p = ctypes.POINTER(mx_float)
 NDArrayHandle = SymbolHandle = ExecutorHandle = CachedOpHandle = ctypes.c_void_p
 OpHandle = FunctionHandle = KVStoreHandle = ctypes.c_void_p
+RecordIOHandle = DataIterCreatorHandle = DataIterHandle = ctypes.c_void_p
 
 
 class MXNetError(RuntimeError):

@@ -43,7 +43,8 @@
 %typemap(in) const char * "if (string_from_python($input, (const char **)&$1)) SWIG_fail;"
 %typemap(freearg) const char * ""
 %typemap(in) mx_array * "if (array_from_python($input, &$1)) SWIG_fail;"
-%typemap(in) mx_symbol *, mx_cached_op *, mx_executor *, mx_kvstore *
+%typemap(in) mx_symbol *, mx_cached_op *, mx_executor *, mx_kvstore *,
+  mx_record_reader *, mx_record_writer *, mx_data_iter *
   "if (!($1 = PyCapsule_GetPointer($input, \"$*1_ltype\"))) SWIG_fail;"
 %typemap(in) mx_updater "$1 = updater_from_python($input);"
 %typemap(in) mx_callback "$1 = callback_from_python($input);"
@@ -92,4 +93,7 @@ RESULT(mx_results, results_to_python(*$1))
 RESULT(mx_kvstore *, handle_to_python(*$1, "mx_kvstore"))
 RESULT(mx_symbol *, handle_to_python(*$1, "mx_symbol"))
 RESULT(mx_cached_op *, handle_to_python(*$1, "mx_cached_op"))
+RESULT(mx_record_reader *, handle_to_python(*$1, "mx_record_reader"))
+RESULT(mx_record_writer *, handle_to_python(*$1, "mx_record_writer"))
+RESULT(mx_data_iter *, handle_to_python(*$1, "mx_data_iter"))
 RESULT(mx_executor *, handle_to_python(*$1, "mx_executor"))

@@ -32,6 +32,7 @@ typedef void *AtomicSymbolHandle;
 typedef void *CachedOpHandle;
 typedef void *ExecutorHandle;
 typedef void *KVStoreHandle;
+typedef void *RecordIOHandle;
 // These are constants, and are never freed.
 typedef void *AtomicSymbolCreator;
 typedef const void *FunctionHandle;
@@ -503,6 +504,21 @@ int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number,
 int MXKVStoreIsWorkerNode(int *ret);
 int MXKVStoreIsServerNode(int *ret);
 int MXKVStoreIsSchedulerNode(int *ret);
+
+// ---- RecordIO
+
+// Replaces the file.
+int MXRecordIOWriterCreate(const char *uri, RecordIOHandle *out);
+int MXRecordIOWriterFree(RecordIOHandle handle);
+int MXRecordIOWriterWriteRecord(RecordIOHandle handle, const char *buf, size_t size);
+// The offset of the next record.
+int MXRecordIOWriterTell(RecordIOHandle handle, size_t *pos);
+int MXRecordIOReaderCreate(const char *uri, RecordIOHandle *out);
+int MXRecordIOReaderFree(RecordIOHandle handle);
+// Lends the next record until the reader's next use. At the end `*buf` is NULL.
+int MXRecordIOReaderReadRecord(RecordIOHandle handle, char const **buf, size_t *size);
+int MXRecordIOReaderSeek(RecordIOHandle handle, size_t pos);
+int MXRecordIOReaderTell(RecordIOHandle handle, size_t *pos);
 
 // ---- Engine
 

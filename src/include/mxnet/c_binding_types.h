@@ -14,6 +14,9 @@ typedef struct mx_kvstore mx_kvstore;
 typedef struct mx_symbol mx_symbol;
 typedef struct mx_cached_op mx_cached_op;
 typedef struct mx_executor mx_executor;
+typedef struct mx_record_reader mx_record_reader;
+typedef struct mx_record_writer mx_record_writer;
+typedef struct mx_data_iter mx_data_iter;
 
 typedef struct {
   mx_array **items;

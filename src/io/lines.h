@@ -1,0 +1,32 @@
+// The lines of a UTF-8 text file. A byte order mark, and the kind of line end or its absence from
+// the last line, make no difference. Failures name the file, and the line if there is one.
+#pragma once
+
+#include "io/input.h"
+
+enum { MX_LONGEST_LINE = 1 << 28 };
+
+typedef struct {
+  mx_input input;
+  int64_t number; // of the latest line, from 1
+  char *text;     // that line, NUL-terminated, which the caller may change; NULL at the end
+  size_t length;
+} mx_lines;
+
+// Close it even after a failure. All zeros is a closed one.
+int mx_lines_open(mx_lines *lines, const char *path);
+void mx_lines_close(mx_lines *lines);
+
+int mx_lines_next(mx_lines *lines);
+// The same, but it passes over blank lines and trims the blanks from both ends of the others.
+int mx_lines_next_filled(mx_lines *lines);
+
+// Puts the file and the latest line before the error, and gives -1.
+int mx_lines_blame(const mx_lines *lines);
+
+static inline bool mx_is_blank(int character) {
+  return character == ' ' || character == '\t';
+}
+
+// Cuts the blanks, and then a pair of quotes, from around a field, in place.
+char *mx_field_trim(char *field);
