@@ -26,10 +26,11 @@ JOBS ?= $(shell nproc)
 CONFIGURE := cmake --fresh -S . -G Ninja -DMXNET_WERROR=ON -DCMAKE_PREFIX_PATH=$(ENVIRONMENT) \
 	-DCMAKE_C_COMPILER=$(ENVIRONMENT)/bin/gcc -DCMAKE_CXX_COMPILER=$(ENVIRONMENT)/bin/g++
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
-C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' -o -name '*.cc' | sort)
+C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' -o -name '*.cc' \
+	-o -name '*.cu' -o -name '*.cuh' | sort)
 
 .DELETE_ON_ERROR:
-.PHONY: build test lint lint-style lint-types lint-tidy format sanitize static test-static \
+.PHONY: build test test-cuda lint lint-style lint-types lint-tidy format sanitize static test-static \
 	test-install demo parity bench environment clean help FORCE
 
 build: build/.configured ## Build the libraries, the mxnet command and the Python package (the default)
@@ -38,6 +39,12 @@ build: build/.configured ## Build the libraries, the mxnet command and the Pytho
 test: build ## Run the C tests, then the Python tests
 	$(ACTIVATED) $(CTEST) --test-dir build
 	$(ACTIVATED) pytest -n 2 tests/python
+
+SIMULATED := LD_LIBRARY_PATH=$(CURDIR)/build/simulator MXNET_KERNEL_CACHE=$(CURDIR)/build/simulator/kernels
+test-cuda: build ## Compile the GPU's kernels with NVRTC, and test them on simulated GPUs
+	@if [ ! -d build/simulator ]; then echo "This build has no CUDA support to test."; exit; fi; \
+		$(ACTIVATED) cmake --build build --target simulator compile_maps && \
+		build/tests/compile_maps && $(SIMULATED) pytest -n 2 tests/cuda
 
 lint: lint-style lint-types lint-tidy ## Check format, layers, types and static analysis
 

@@ -94,17 +94,24 @@ def fused_gradients(spec: Spec) -> None:
             raise op.blame(error) from None
 
 
-def drawing_operators(spec: Spec) -> None:
-    """Marks the operators that are random, or that call one that is."""
-    bodies = {name: op.compose for name, op in spec.by_name.items()}
-    bodies |= {name: function.body for name, function in spec.functions.items()}
+def _callers(spec: Spec, names: set[str], gradients: bool) -> set[str]:
+    """The names, and those of the operators and functions whose formulas lead to one of them."""
+    formulas = {name: [function.body] for name, function in spec.functions.items()}
+    for name, op in spec.by_name.items():
+        formulas[name] = [op.compose, *((op.grad or {}).values() if gradients else ())]
     called = {
-        name: syntax.names_in(*syntax.parse(body, spec.macros))
-        for name, body in bodies.items()
-        if body
+        name: {n for text in texts if text for n in syntax.names_in(*syntax.parse(text, spec.macros))}
+        for name, texts in formulas.items()
     }
-    drawing = {name for name, op in spec.by_name.items() if op.random}
-    while found := {name for name in called.keys() - drawing if drawing & set(called[name])}:
-        drawing |= found
+    while found := {name for name in called.keys() - names if names & called[name]}:
+        names = names | found
+    return names
+
+
+def inherited_traits(spec: Spec) -> None:
+    """Marks the operators that draw random numbers, and those that leave a GPU for the host."""
+    ops = spec.by_name.items()
+    drawing = _callers(spec, {name for name, op in ops if op.random}, gradients=False)
+    on_host = _callers(spec, {name for name, op in ops if op.kernel and not op.gpu}, gradients=True)
     for op in spec.ops:
-        op.draws = op.name in drawing
+        op.draws, op.needs_host = op.name in drawing, op.name in on_host

@@ -11,7 +11,7 @@ from .rules import Rules, function_header
 from .syntax import c_string
 
 NOTICE = "// Generated from spec/. Do not edit.\n"
-OPTIONAL_KERNELS = {"blas": "MX_USE_BLAS", "onednn": "MX_USE_ONEDNN"}
+OPTIONAL_KERNELS = ("blas", "onednn", "cuda", "cublas", "cudnn")
 
 
 def _defaults(op: Op) -> str:
@@ -87,14 +87,14 @@ def _kernel(rules: Rules, name: str) -> str:
     return f"&{symbol}"
 
 
-def _fast_table(rules: Rules, op: Op) -> str:
+def _kernel_table(rules: Rules, table: str, kernels: list[str]) -> str:
     rows = ""
-    for name in ["map_kernel"] if op.derived else op.fast:
-        row = f"  {_kernel(rules, name)},\n"
-        switch = OPTIONAL_KERNELS.get(name.split(".")[0])
-        rows += f"#ifdef {switch}\n{row}#endif\n" if switch else row
-    rules.code.append(f"static const mx_kernel *const fast_{op.name}[] = {{\n{rows}  NULL}};\n")
-    return f"fast_{op.name}"
+    for name in kernels:
+        row, folder = f"  {_kernel(rules, name)},\n", name.split(".")[0]
+        optional = folder in OPTIONAL_KERNELS
+        rows += f"#ifdef MX_USE_{folder.upper()}\n{row}#endif\n" if optional else row
+    rules.code.append(f"static const mx_kernel *const {table}[] = {{\n{rows}  NULL}};\n")
+    return table
 
 
 def _interface(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
@@ -137,7 +137,9 @@ def _behaviour(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
         rules.code.append(f"extern const mx_map mx_loops_{op.same_code_as or op.name};")
         yield "map", f"&mx_loops_{op.same_code_as or op.name}"
     if op.fast or op.derived:
-        yield "fast", _fast_table(rules, op)
+        yield "fast", _kernel_table(rules, f"fast_{op.name}", op.fast or ["map_kernel"])
+    if op.gpu or op.map:
+        yield "gpu", _kernel_table(rules, f"gpu_{op.name}", op.gpu or ["cuda.map"])
     if op.grad is not None and op.inputs:
         owner = op.same_code_as or rules.grad(op)
         yield "grad", f"grad_{owner}"

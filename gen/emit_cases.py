@@ -25,7 +25,8 @@ def _as_json(value: Any) -> Any:
 def _entry(op: Op, rules: Rules) -> dict[str, Any]:
     has_common = any(port.dtype is None for port in op.inputs)
     accepted = cases.ACCEPTED[op.accepts if has_common else "all"]
-    copied = ("name", "aliases", "family", "private", "random", "dynamic", "variadic", "count")
+    copied = ["name", "aliases", "family", "private", "random", "dynamic", "variadic", "count"]
+    copied.append("needs_host")
     return {
         **{key: getattr(op, key) for key in copied},
         "is_map": bool(op.map),

@@ -48,8 +48,23 @@ def _page(op: Op) -> str:
     return "\n".join(lines)
 
 
+def _devices(spec: Spec) -> str:
+    rows = [
+        f"| [`{op.name}`]({op.family}/{op.name}.md) | {'host' if op.needs_host else 'native'} |"
+        for op in sorted(spec.ops, key=lambda op: op.name.lstrip("_").lower())
+        if not op.private
+    ]
+    about = (
+        "An operator marked `host` copies its arrays to the host and back for at least one step of "
+        "its forward or backward pass, with some parameters or all."
+    )
+    heading = ["# Operators on a GPU", "", about, "", "| operator | runs |", "|---|---|"]
+    return "\n".join([*heading, *rows, ""])
+
+
 def files(spec: Spec) -> Iterator[tuple[str, str]]:
-    index = ["# Operators", ""]
+    yield "docs/operators/gpu.md", _devices(spec)
+    index = ["# Operators", "", "[Which of them are native on a GPU](gpu.md).", ""]
     for family in spec.families:
         ops = [op for op in spec.ops if op.family == family and not op.private]
         yield from ((f"docs/operators/{family}/{op.name}.md", _page(op)) for op in ops)

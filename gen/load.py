@@ -17,8 +17,8 @@ from .model import Function, Macro, Op, Param, Port, Spec, SpecError
 BODIES = ("map", "compose", "kernel", "view")
 FORMULAS = ("map", "compose", "kernel", "shape", "num_outputs", "visible")
 PLAIN_KEYS = (
-    *("aliases", "accepts", "count", "view", "fast", "random", "dynamic", "channels_last"),
-    *("private", "examples", "cases", "domain", "checks"),
+    *("aliases", "accepts", "count", "view", "fast", "gpu", "random", "dynamic"),
+    *("channels_last", "private", "examples", "cases", "domain", "checks"),
 )
 OTHER_KEYS = (
     *("name", "doc", "inputs", "outputs", "params", "dtypes", "mutates", "inplace", "init"),
@@ -174,5 +174,5 @@ def load(folder: Path) -> Spec:
             except (SpecError, ValueError, SyntaxError, AttributeError, TypeError) as error:
                 raise SpecError(f"{place}: {error}") from None
     derive.fused_gradients(spec)
-    derive.drawing_operators(spec)
+    derive.inherited_traits(spec)
     return spec

@@ -78,6 +78,7 @@ class Op(Entry):
     kernel: str | None = None
     view: bool = False
     fast: list[str] = field(default_factory=list)
+    gpu: list[str] = field(default_factory=list)
     shape: str | None = None  # "same", "broadcast" or a formula
     deduce: dict[str, str] = field(default_factory=dict)
     grad: dict[str, str] | None = None
@@ -85,6 +86,7 @@ class Op(Entry):
 
     random: bool = False
     draws: bool = False  # it is random, or calls an operator that is
+    needs_host: bool = False  # it, or its gradient, calls a kernel that only the host has
     dynamic: bool = False
     channels_last: str | None = None
     private: bool = False

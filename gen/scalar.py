@@ -1,9 +1,10 @@
-"""Compiles the scalar expression of a `map` to a C loop for one element type."""
+"""Compiles the scalar expression of a `map` to C loops, and to statements for a GPU."""
 
 from __future__ import annotations
 
 import ast
 import math
+from contextlib import suppress
 
 from . import syntax
 from .c_types import c_float
@@ -143,9 +144,11 @@ class Loop:
                 return self.call(name, [self.value(each) for each in arguments])
         raise syntax.unsupported(node, "is not supported in a map")
 
-    def statements(self, body: list[ast.stmt]) -> list[str]:
+    def statements(self, body: list[ast.stmt], operand: str) -> list[str]:
+        """`operand` formats the element of the operand with a given number."""
         *steps, last = body
-        lines = []
+        inputs = enumerate(self.op.inputs)
+        lines = [f"{self.element} v_{port.name} = {operand.format(k)};" for k, port in inputs]
         for step in steps:
             match step:
                 case ast.Assign([ast.Name(name)], value):
@@ -161,13 +164,21 @@ class Loop:
             raise SpecError(f"the map gives {len(results)} of {len(self.op.outputs)} outputs")
         lines += [f"{self.element} r{k} = {self.value(each)};" for k, each in enumerate(results)]
         stored = [(k, port) for k, port in enumerate(self.op.inputs) if port.mutated]
-        lines += [f"a{k}[i] = v_{port.name};" for k, port in stored]
-        return lines + [f"a{len(self.op.inputs) + k}[i] = r{k};" for k in range(len(results))]
+        lines += [f"{operand.format(k)} = v_{port.name};" for k, port in stored]
+        first = len(self.op.inputs)
+        return lines + [f"{operand.format(first + k)} = r{k};" for k in range(len(results))]
+
+    def gpu_source(self, body: list[ast.stmt]) -> str:
+        steps = self.statements(body, "a[{}]")
+        setup = [
+            f"const {self.element} p_{name} = p[{k}].as_{self.dtype};"
+            for k, name in enumerate(self.params)
+        ]
+        return syntax.c_string(" ".join(setup + steps))
 
     def function(self, body: list[ast.stmt]) -> str:
         op, element = self.op, self.element
-        steps = [f"{element} v_{port.name} = a{k}[i];" for k, port in enumerate(op.inputs)]
-        steps += self.statements(body)
+        steps = self.statements(body, "a{}[i]")
         setup = [f"const mx_params_{op.name} *p = params;"]
         setup += [f"const {element} p_{k} = ({element}){code};" for k, code in self.params.items()]
         operands = range(len(op.inputs) + len(op.outputs))
@@ -189,12 +200,17 @@ class Loop:
 
 def compile_map(op: Op, body: list[ast.stmt]) -> str:
     """The loops of an operator, and the mx_map that lists them."""
-    functions, names = [], []
+    functions, fields, sources = [], [], []
     for dtype in ELEMENTS:
-        try:
+        with suppress(InexactError):
             functions.append(Loop(op, dtype).function(body))
-            names.append(f"loop_{op.name}_{dtype}")
-        except InexactError:
-            names.append("NULL")
-    listed = ", ".join([*names, str(is_costly(body)).lower()])
-    return "\n".join([*functions, f"const mx_map mx_loops_{op.name} = {{{listed}}};\n"])
+            fields.append(f".{dtype} = loop_{op.name}_{dtype}")
+            loop = Loop(op, dtype)
+            sources.append(loop.gpu_source(body))
+    names = [param.name for param in op.params]
+    scalars = ", ".join(str(names.index(name)) for name in loop.params)
+    is_update = op.family.startswith("optimizer") or any(port.mutated for port in op.inputs)
+    fields += [f".costly = {is_costly(body):d}", f".is_update = {is_update:d}"]
+    fields += [f".sources = {{{', '.join(sources)}}}", f".scalar_count = {len(loop.params)}"]
+    fields += [f".scalars = (const int[]){{{scalars}}}"] if scalars else []
+    return "\n".join([*functions, f"const mx_map mx_loops_{op.name} = {{{', '.join(fields)}}};\n"])

@@ -11,9 +11,13 @@ runtime:
   "set_fast_kernels(bool enabled)": With fast kernels off, every operator runs its defining body.
   "seed_all(int64 seed)": Restarts the random stream of every device.
   "seed_device(int64 seed, int device_type, int device_id)": Restarts one device's random stream.
-  "empty_cache()": Returns pooled memory to the system.
+  "gpu_count() -> int count blocking": The number of GPUs that can be used.
+  "gpu_memory(int device_id) -> int64 free_bytes, int64 total_bytes blocking": As the driver has it.
+  "pool_bytes(int device_type, int device_id) -> int64 used, int64 idle, int64 peak":
+    The memory that arrays use now, that is kept for reuse, and that they ever used at once.
+  "empty_cache(int device_type, int device_id) blocking": Returns pooled memory to the system.
   "file_save(string path, bytes data) blocking": Saves bytes as a file, atomically.
-  "wait_all()": Waits for all work, and raises the earliest failure that has not been raised.
+  "wait_all() blocking": Waits for all work, and raises the earliest failure that has not been raised.
 
 arrays:
   "array_new(ints shape, int dtype, int device_type, int device_id) -> array result":
@@ -24,7 +28,8 @@ arrays:
   "array_shares_memory(array self, array other) -> bool shared": Whether the elements overlap.
   "array_read(array self, buffer to) blocking": Copies out all elements.
   "array_write(array self, bytes from) blocking": Copies in all elements.
-  "array_wait(array self)": Waits for the array's elements, and raises a failure to compute them.
+  "array_wait(array self) blocking":
+    Waits for the array's elements, and raises a failure to compute them.
   "array_copy_to(array self, array target) blocking":
     Copies into an array of the same shape, on any device and of any dtype.
   "array_reshape(array self, ints shape, bool reverse) -> array view":
@@ -93,7 +98,8 @@ symbols:
   "symbol_from_tape(array self) -> symbol result": The recorded computation of an array.
 
 cached_op:
-  "cached_op_new(symbol graph) -> cached_op result": A graph that can be called on arrays.
+  "cached_op_new(symbol graph, bool is_static) -> cached_op result":
+    A graph that can be called on arrays. On a GPU, a static one keeps its memory and is replayed.
   ? "cached_op_invoke(cached_op self, arrays inputs, arrays out, int device_type, int device_id)
     -> results outputs blocking"
   : Runs it on an array for each variable. The device is for a graph that has none.

@@ -82,6 +82,7 @@
     value: number | The value of each element.
   dtypes: {output: dtype}
   kernel: ref.fill
+  gpu: [ref.fill]
   shape: shape
   examples: [{shape: [2], dtype: int64, value: 9007199254740993, gives: [9007199254740993, 9007199254740993]}]
 
@@ -90,11 +91,27 @@
   doc: A copy of the input.
   inputs: [data]
   kernel: ref.copy
+  gpu: [ref.copy]
   shape: same
   inplace: data
   grad: {data: dy}
   examples: [{data: [1, 2], gives: [1, 2]}]
   cases: [{data: [2, 3]}]
+
+- name: _transfer
+  doc: A copy of the input on a device. The backward pass takes each gradient to its array's device.
+  private: true
+  inputs: [data]
+  params:
+    ctx: device | The output's device.
+  kernel: ref.copy
+  gpu: [ref.copy]
+  shape: same
+  grad: {data: dy}
+  cases: [{data: [2, 3], ctx: cpu(0)}]
+
+- function: "moved_to(data: tensor, ctx: device) -> tensor"
+  doc: The array in a device's memory; itself if it is there.
 
 - name: Cast
   aliases: [cast, _npi_cast, _npx_cast]
@@ -104,6 +121,7 @@
     dtype: dtype | The output's dtype.
   dtypes: {output: dtype}
   kernel: ref.copy
+  gpu: [cuda.map]
   shape: same
   grad: {data: "cast_to(dy, data.dtype)"}
   examples: [{data: [0.9, 1.3, 300], dtype: uint8, gives: [0, 1, 44]}]
@@ -144,6 +162,7 @@
   params:
     axes: shape in 0.. | For each axis of the output, the input's axis that it is.
   kernel: ref.permute
+  gpu: [ref.permute]
   shape: |
     complete = len(axes) == data.ndim and all(axis in axes for axis in range(data.ndim))
     require(complete, f"axes {axes} are not an order of the axes of {data.shape}")
@@ -164,6 +183,7 @@
   params:
     shape: shape in 0.. | The output's shape.
   kernel: ref.expand
+  gpu: [ref.expand]
   shape: |
     fits = len(shape) >= data.ndim
     fits = fits and all(data.shape[-k] in (1, shape[-k]) for k in range(1, data.ndim + 1))
@@ -181,6 +201,7 @@
     step: shape | The distance between indices on each axis; it may be negative.
     shape: shape in 0.. | The number of indices on each axis.
   kernel: ref.window
+  gpu: [ref.window]
   shape: checked_window(data.shape, begin, step, shape)
   grad: {data: "_window_put(zeros(data.shape, dy.dtype), dy, **params)"}
   examples: [{data: [1, 2, 3, 4, 5], begin: [4], step: [-2], shape: [2], gives: [5, 3]}]
@@ -194,6 +215,7 @@
     begin: shape | The first index on each axis.
     step: shape | The distance between indices on each axis; it may be negative.
   kernel: ref.window_put
+  gpu: [ref.window_put]
   inplace: data
   shape: |
     checked_window(data.shape, begin, step, value.shape)
@@ -212,6 +234,7 @@
   params:
     shape: shape in 0.. | The input's shape, with 1 on the reduced axes.
   kernel: ref.reduce
+  gpu: [cuda.reduce]
   shape: checked_reduction(data.shape, shape)
   grad: {data: "expand(dy, data.shape)"}
   cases: [{data: [2, 3, 4], shape: [2, 1, 4]}, {data: [2, 3, 4], shape: [1, 3, 1]}]

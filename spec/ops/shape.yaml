@@ -81,6 +81,7 @@
   params:
     axis: int in 0.. | The axis.
   kernel: ref.join
+  gpu: [ref.join]
   shape: |
     rest, total = with_size(data[0].shape, axis, 0), 0
     for piece in data:

@@ -48,9 +48,13 @@ mx_status mx_api_array_wait(mx_array *self) {
 
 mx_status mx_api_array_copy_to(mx_array *self, mx_array *target) {
   mx_arrays none;
-  mx_params_Cast params = {.dtype = target->dtype};
-  return mx_invoke(self->dtype == target->dtype ? &mx_def__copy : &mx_def_Cast, &params,
-                   MX_ARRAYS(self), MX_ARRAYS(target), &none);
+  mx_params_Cast cast = {.dtype = target->dtype};
+  mx_params__transfer transfer = {.ctx = target->device};
+  if (self->dtype != target->dtype)
+    return mx_invoke(&mx_def_Cast, &cast, MX_ARRAYS(self), MX_ARRAYS(target), &none);
+  bool near = mx_same_memory(self->device, target->device);
+  return mx_invoke(near ? &mx_def__copy : &mx_def__transfer, &transfer, MX_ARRAYS(self),
+                   MX_ARRAYS(target), &none);
 }
 
 static int finish_view(mx_builder *b, mx_array *self, mx_shape shape, int64_t offset,

@@ -1,8 +1,9 @@
+#include "array/gpu.h"
 #include "array/pool.h"
 #include "base/file.h"
 #include "exec/eager.h"
 #include "mxnet/c_binding_api.h"
-#include "op/kernel.h"
+#include "op/run.h"
 
 #include "api/lists.h"
 
@@ -33,6 +34,13 @@ mx_status mx_api_features(mx_strings *names) {
 #endif
 #ifdef MX_USE_OPENCV
       "OPENCV",
+#endif
+#ifdef MX_USE_CUDA
+      "CUDA",
+      "CUDA_RTC",
+#endif
+#ifdef MX_USE_CUDNN
+      "CUDNN",
 #endif
       "INT64_TENSOR_SIZE",
   };
@@ -85,9 +93,32 @@ mx_status mx_api_seed_device(int64_t seed, int device_type, int device_id) {
   return mx_random_seed_device(seed, (mx_device){device_type, device_id});
 }
 
-mx_status mx_api_empty_cache(void) {
-  mx_pool_empty();
+mx_status mx_api_gpu_count(int *count) {
+  *count = mx_gpu_count();
   return 0;
+}
+
+mx_status mx_api_gpu_memory(int device_id, int64_t *free_bytes, int64_t *total_bytes) {
+  size_t unused = 0, total = 0;
+  MX_TRY(mx_gpu_memory(device_id, &unused, &total));
+  *free_bytes = (int64_t)unused;
+  *total_bytes = (int64_t)total;
+  return 0;
+}
+
+mx_status mx_api_pool_bytes(int device_type, int device_id, int64_t *used, int64_t *idle,
+                            int64_t *peak) {
+  mx_device device = {device_type, device_id};
+  MX_TRY(mx_device_check(device));
+  mx_pool_bytes bytes = mx_pool_figures(mx_pool_of(device));
+  *used = (int64_t)bytes.used;
+  *idle = (int64_t)bytes.idle;
+  *peak = (int64_t)bytes.peak;
+  return 0;
+}
+
+mx_status mx_api_empty_cache(int device_type, int device_id) {
+  return mx_empty_cache((mx_device){device_type, device_id});
 }
 
 static int write_bytes(FILE *stream, const void *context) {

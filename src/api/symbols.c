@@ -161,8 +161,10 @@ mx_status mx_api_symbol_from_tape(mx_array *self, mx_symbol **result) {
   return give(mx_symbol_from_tape(self), result);
 }
 
-mx_status mx_api_cached_op_new(mx_symbol *graph, mx_cached_op **result) {
-  return (*result = mx_cached_op_new(graph)) ? 0 : -1;
+mx_status mx_api_cached_op_new(mx_symbol *graph, bool is_static, mx_cached_op **result) {
+  MX_TRY(!(*result = mx_cached_op_new(graph)));
+  mx_cached_op_set_static(*result, is_static);
+  return 0;
 }
 
 mx_status mx_api_cached_op_invoke(mx_cached_op *self, mx_arrays inputs, mx_arrays out,

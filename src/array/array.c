@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "array/gpu.h"
 #include "base/threads.h"
 
 static void destroy_array(void *self) {
@@ -29,7 +30,7 @@ mx_array *mx_array_describe(const mx_shape *shape, mx_dtype dtype, mx_device dev
 
 int mx_array_allocate(mx_array *array) {
   MX_TRY(mx_shape_check(&array->shape));
-  array->storage = mx_storage_new(mx_array_bytes(array));
+  array->storage = mx_storage_new(array->device, mx_array_bytes(array));
   if (!array->storage)
     return mx_fail_within("an array of shape %s", MX_SHAPE_TEXT(&array->shape));
   array->data = array->storage->data;
@@ -71,10 +72,6 @@ static void convert_range(void *context, int64_t begin, int64_t end) {
              job->from + begin * mx_dtype_size(job->from_dtype), job->from_dtype, end - begin);
 }
 
-static void convert(conversion job, int64_t count, bool may_overlap) {
-  mx_parallel_for(count, may_overlap ? INT64_MAX : 4 * MX_GRAIN, convert_range, &job);
-}
-
 static int check_bytes(const mx_array *array, size_t bytes) {
   if (bytes == mx_array_bytes(array))
     return 0;
@@ -85,20 +82,35 @@ static int check_bytes(const mx_array *array, size_t bytes) {
 int mx_array_read(const mx_array *array, void *to, size_t bytes) {
   MX_TRY(check_bytes(array, bytes));
   MX_TRY(mx_storage_wait(array->storage));
-  convert((conversion){to, array->data, array->dtype, array->dtype}, mx_array_size(array), false);
-  return 0;
+  return mx_memory_copy((mx_address){MX_HOST, to}, mx_array_address(array), bytes);
 }
 
 int mx_array_write(mx_array *array, const void *from, size_t bytes) {
   MX_TRY(check_bytes(array, bytes));
   mx_array_will_overwrite(array);
-  convert((conversion){array->data, from, array->dtype, array->dtype}, mx_array_size(array), false);
-  return 0;
+  return mx_memory_copy(mx_array_address(array), (mx_address){MX_HOST, (void *)from}, bytes);
 }
 
-void mx_array_convert(mx_array *to, const mx_array *from) {
-  convert((conversion){to->data, from->data, to->dtype, from->dtype}, mx_array_size(to),
-          to->storage && to->storage == from->storage);
+int mx_array_convert(mx_array *to, const mx_array *from) {
+  if (to->dtype == from->dtype)
+    return mx_memory_copy(mx_array_address(to), mx_array_address(from), mx_array_bytes(to));
+  if (!mx_is_gpu(to->device) && !mx_is_gpu(from->device)) {
+    mx_parallel_for(mx_array_size(to), 4 * (int64_t)MX_GRAIN, convert_range,
+                    &(conversion){to->data, from->data, to->dtype, from->dtype});
+    return 0;
+  }
+  mx_array *between =
+      mx_array_new(&to->shape, mx_is_gpu(from->device) ? from->dtype : to->dtype, MX_HOST);
+  int status = !between || mx_array_convert(between, from) || mx_array_convert(to, between);
+  mx_release(between);
+  return status ? -1 : 0;
+}
+
+int mx_array_zero(mx_array *array) {
+  if (mx_is_gpu(array->device))
+    return mx_gpu_set_bytes(array->device.id, array->data, 0, mx_array_bytes(array));
+  memset(array->data, 0, mx_array_bytes(array));
+  return 0;
 }
 
 void mx_array_assign(mx_array *to, const mx_array *from) {
@@ -106,10 +118,23 @@ void mx_array_assign(mx_array *to, const mx_array *from) {
     return;
   mx_fault *fault = mx_storage_fault(from->storage);
   mx_array_will_overwrite(to);
+  if (mx_array_convert(to, from) && !fault)
+    fault = mx_fault_new();
   if (fault)
     mx_storage_set_fault(to->storage, fault);
   mx_release(fault);
-  mx_array_convert(to, from);
+}
+
+mx_array *mx_array_on_host(const mx_array *array) {
+  if (mx_storage_wait(array->storage))
+    return NULL;
+  if (!mx_is_gpu(array->device))
+    return mx_retain((mx_array *)array);
+  mx_array *copy = mx_array_new(&array->shape, array->dtype, MX_HOST);
+  if (copy && mx_array_convert(copy, array) == 0)
+    return copy;
+  mx_release(copy);
+  return NULL;
 }
 
 mx_fault *mx_fault_among(mx_array *const *arrays, int count) {
@@ -122,7 +147,7 @@ mx_fault *mx_fault_among(mx_array *const *arrays, int count) {
 void mx_array_spoil(mx_array *array, mx_fault *fault) {
   // An array that was written in place keeps what it had, so a failed update loses no weights.
   if (array->storage->object.references == 1)
-    memset(array->data, 0, mx_array_bytes(array));
+    mx_array_zero(array);
   mx_storage_set_fault(array->storage, fault);
 }
 

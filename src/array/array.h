@@ -59,11 +59,21 @@ static inline void mx_array_will_overwrite(mx_array *array) {
 int mx_array_read(const mx_array *array, void *to, size_t bytes);
 int mx_array_write(mx_array *array, const void *from, size_t bytes);
 
-// Copies the elements between arrays of one size, converting the dtype. For kernels.
-void mx_array_convert(mx_array *to, const mx_array *from);
+static inline mx_address mx_array_address(const mx_array *array) {
+  return (mx_address){array->device, array->data, array->storage};
+}
 
-// The same as a user's write: the arrays may overlap, and a pending fault passes on.
+// For kernels. The first copies the elements between arrays of one size on any devices; if the
+// dtypes differ, the host converts them.
+int mx_array_convert(mx_array *to, const mx_array *from);
+int mx_array_zero(mx_array *array);
+
+// The same as a user's write: the arrays may overlap, and a pending fault passes on. A device's
+// failure becomes a fault too.
 void mx_array_assign(mx_array *to, const mx_array *from);
+
+// The array, retained, if it is in the host's memory, or else a copy there. Raises a pending fault.
+mx_array *mx_array_on_host(const mx_array *array);
 
 // The first pending fault of the arrays, some of which may be NULL; retained, or NULL.
 mx_fault *mx_fault_among(mx_array *const *arrays, int count);

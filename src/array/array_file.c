@@ -21,7 +21,8 @@ typedef struct {
 } writing;
 
 static int write_array(FILE *stream, const mx_array *array, bool np_shape) {
-  MX_TRY(mx_storage_wait(array->storage));
+  mx_array *host = mx_array_on_host(array);
+  MX_TRY(!host);
   // Version 2 takes a shape without axes to mean that there is no array.
   PUT(stream, uint32_t, np_shape || array->shape.ndim == 0 ? magic_v3 : magic_v2);
   PUT(stream, int32_t, 0); // dense
@@ -30,7 +31,8 @@ static int write_array(FILE *stream, const mx_array *array, bool np_shape) {
   PUT(stream, int32_t, array->device.type);
   PUT(stream, int32_t, array->device.id);
   PUT(stream, int32_t, array->dtype);
-  fwrite(array->data, 1, mx_array_bytes(array), stream);
+  fwrite(host->data, 1, mx_array_bytes(host), stream);
+  mx_release(host);
   return 0;
 }
 

@@ -20,18 +20,35 @@ typedef struct {
 
 #define MX_HOST ((mx_device){MX_CPU, 0})
 
+static inline bool mx_is_gpu(mx_device device) {
+  return device.type == MX_GPU;
+}
+
+// Whether one kernel can use arrays of both. All the host's devices share its memory.
+static inline bool mx_same_memory(mx_device a, mx_device b) {
+  return mx_is_gpu(a) ? mx_is_gpu(b) && a.id == b.id : !mx_is_gpu(b);
+}
+
 // Fails unless arrays can live on the device.
 int mx_device_check(mx_device device);
 
 // Reads "cpu(0)" or "gpu"; an empty text is MX_DEVICE_UNSET.
 int mx_device_parse(const char *text, mx_device *device);
 
+typedef struct {
+  char text[24];
+} mx_device_words;
+mx_device_words mx_device_describe(mx_device device);
+
+// "gpu(0)", valid until the end of the enclosing full expression.
+#define MX_DEVICE_TEXT(device) (mx_device_describe(device).text)
+
 // Names one call's random numbers: the kernel derives them all from this and an element's index.
 typedef struct {
   uint64_t seed, call;
 } mx_random_key;
 
-// Restarts every device's stream. Devices with different ids give different numbers.
+// Restarts every device's stream. Each id of CPU and of GPU gives different numbers.
 void mx_random_seed_all(uint64_t seed);
 // Restarts one device's stream. The numbers depend on the seed alone.
 int mx_random_seed_device(uint64_t seed, mx_device device);

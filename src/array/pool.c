@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "array/gpu.h"
 #include "base/alloc.h"
 #include "base/lock.h"
 
@@ -12,19 +13,17 @@ enum { STEPS = 8, CLASSES = 64 * STEPS, SMALLEST = 512 };
 enum { HUGE_PAGE = 2 << 20, ALWAYS_KEPT = 64 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
-static const bool pooled = false; // reuse and rounding would hide faults
+static const bool pools_host = false; // reuse and rounding would hide faults
 #else
-static const bool pooled = true;
+static const bool pools_host = true;
 #endif
 
-typedef struct idle_block {
-  struct idle_block *next;
-} idle_block;
+typedef MX_LIST(void *) blocks;
+typedef struct {
+  blocks idle[CLASSES];
+  mx_pool_bytes bytes;
+} shelves;
 
-static struct {
-  idle_block *idle[CLASSES];
-  size_t idle_bytes, used_bytes, peak_bytes;
-} pool;
 static bool poisoning;
 
 __attribute__((constructor)) static void read_settings(void) {
@@ -32,9 +31,21 @@ __attribute__((constructor)) static void read_settings(void) {
   poisoning = setting && strcmp(setting, "1") == 0;
 }
 
-void mx_pool_poison(void *block, size_t bytes) {
-  if (poisoning)
+void mx_pool_poison(mx_device pool, void *block, size_t bytes) {
+  if (poisoning && mx_is_gpu(pool))
+    mx_gpu_set_bytes(pool.id, block, 0xFF, bytes);
+  else if (poisoning)
     memset(block, 0xFF, bytes);
+}
+
+mx_device mx_pool_of(mx_device device) {
+  bool pinned = device.type == MX_CPU_PINNED && device.id < mx_gpu_count();
+  return pinned || mx_is_gpu(device) ? device : MX_HOST;
+}
+
+static shelves *shelves_of(mx_device pool) {
+  static shelves host, gpus[MX_MAX_GPUS], pinned[MX_MAX_GPUS];
+  return pool.type == MX_CPU ? &host : mx_is_gpu(pool) ? &gpus[pool.id] : &pinned[pool.id];
 }
 
 static int round_to_class(size_t *bytes) {
@@ -45,7 +56,9 @@ static int round_to_class(size_t *bytes) {
   return shift * STEPS + (int)(steps - STEPS);
 }
 
-static void *from_system(size_t bytes) {
+static void *from_system(mx_device pool, size_t bytes) {
+  if (pool.type != MX_CPU)
+    return mx_gpu_allocate(pool, bytes);
   void *block;
   bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
   if (posix_memalign(&block, huge ? HUGE_PAGE : MX_ALIGNMENT, bytes))
@@ -55,66 +68,85 @@ static void *from_system(size_t bytes) {
   return block;
 }
 
-static void *take_pooled(size_t bytes) {
-  int size_class = round_to_class(&bytes);
-  mx_lock();
-  idle_block *block = pool.idle[size_class];
-  if (block) {
-    pool.idle[size_class] = block->next;
-    pool.idle_bytes -= bytes;
-    pool.used_bytes += bytes;
-  }
-  bool crowded = pool.idle_bytes > MX_MAX(pool.peak_bytes, ALWAYS_KEPT);
-  mx_unlock();
-  if (block)
-    return block;
+static void to_system(mx_device pool, void *const *items, int count) {
+  if (count && mx_is_gpu(pool))
+    mx_gpu_wait(pool.id); // earlier work may still use the blocks
+  for (int i = 0; i < count; i++)
+    if (pool.type == MX_CPU)
+      free(items[i]);
+    else
+      mx_gpu_free(pool, items[i]);
+}
 
-  if (crowded || !(block = from_system(bytes))) {
-    mx_pool_empty();
-    block = from_system(bytes);
-  }
+static void *take_pooled(mx_device pool, size_t bytes) {
+  shelves *own = shelves_of(pool);
+  blocks *idle = &own->idle[round_to_class(&bytes)];
   mx_lock();
-  pool.used_bytes += block ? bytes : 0;
-  pool.peak_bytes = MX_MAX(pool.peak_bytes, pool.used_bytes);
+  void *block = idle->count ? idle->items[--idle->count] : NULL;
+  own->bytes.idle -= block ? bytes : 0;
+  bool crowded = own->bytes.idle > MX_MAX(own->bytes.peak, ALWAYS_KEPT);
+  if (!block) {
+    mx_unlock();
+    if (crowded || !(block = from_system(pool, bytes))) {
+      mx_pool_empty(pool);
+      block = from_system(pool, bytes);
+    }
+    mx_lock();
+  }
+  own->bytes.used += block ? bytes : 0;
+  own->bytes.peak = MX_MAX(own->bytes.peak, own->bytes.used);
   mx_unlock();
   return block;
 }
 
-void *mx_pool_take(size_t bytes) {
-  void *block = NULL;
-  if (bytes <= PTRDIFF_MAX / 2)
-    block = pooled ? take_pooled(bytes) : from_system(MX_MAX(bytes, 1));
+void *mx_pool_take(mx_device pool, size_t bytes) {
+  bool possible = bytes <= PTRDIFF_MAX / 2, pooled = pools_host || pool.type != MX_CPU;
+  void *block = !possible ? NULL
+                : pooled  ? take_pooled(pool, bytes)
+                          : from_system(pool, MX_MAX(bytes, 1));
   if (block)
-    mx_pool_poison(block, bytes);
+    mx_pool_poison(pool, block, bytes);
+  else if (possible && pool.type != MX_CPU)
+    mx_error_wrap("cannot take %zu bytes on %s, where %zu are in use", bytes, MX_DEVICE_TEXT(pool),
+                  mx_pool_figures(pool).used);
   else
     mx_error_set("out of memory for %zu bytes", bytes);
   return block;
 }
 
-void mx_pool_give(void *block, size_t bytes) {
-  if (!pooled || !block) {
+void mx_pool_give(mx_device pool, void *block, size_t bytes) {
+  if (!block || (!pools_host && pool.type == MX_CPU)) {
     free(block);
     return;
   }
-  int size_class = round_to_class(&bytes);
+  shelves *own = shelves_of(pool);
+  blocks *idle = &own->idle[round_to_class(&bytes)];
   mx_lock();
-  ((idle_block *)block)->next = pool.idle[size_class];
-  pool.idle[size_class] = block;
-  pool.idle_bytes += bytes;
-  pool.used_bytes -= bytes;
+  bool kept = MX_PUSH(idle, block) == 0;
+  own->bytes.idle += kept ? bytes : 0;
+  own->bytes.used -= bytes;
   mx_unlock();
+  if (!kept)
+    to_system(pool, &block, 1);
 }
 
-void mx_pool_empty(void) {
-  idle_block *idle[CLASSES];
+void mx_pool_empty(mx_device pool) {
+  shelves *own = shelves_of(pool);
+  blocks idle[CLASSES];
   mx_lock();
-  memcpy((void *)idle, (void *)pool.idle, sizeof idle);
-  memset((void *)pool.idle, 0, sizeof idle);
-  pool.idle_bytes = 0;
+  memcpy(idle, own->idle, sizeof idle);
+  memset(own->idle, 0, sizeof idle);
+  own->bytes.idle = 0;
   mx_unlock();
-  for (int size_class = 0; size_class < CLASSES; size_class++)
-    for (idle_block *block = idle[size_class], *next; block; block = next) {
-      next = block->next;
-      free(block);
-    }
+  for (int size_class = 0; size_class < CLASSES; size_class++) {
+    to_system(pool, idle[size_class].items, idle[size_class].count);
+    free((void *)idle[size_class].items);
+  }
+}
+
+mx_pool_bytes mx_pool_figures(mx_device pool) {
+  mx_lock();
+  mx_pool_bytes bytes = shelves_of(pool)->bytes;
+  mx_unlock();
+  return bytes;
 }

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "array/gpu.h"
 #include "array/pool.h"
 #include "base/alloc.h"
 #include "base/lock.h"
+#include "base/threads.h"
 
 // Up to this many bytes lie in the storage's own block, which spares small arrays the pool's lock.
 enum { INLINE_BYTES = 512 };
@@ -19,30 +21,57 @@ static mx_fault *earliest_fault;
 
 static void destroy_storage(void *self) {
   mx_storage *storage = self;
-  if (storage->bytes > INLINE_BYTES)
-    mx_pool_give(storage->data, storage->bytes);
+  if (storage->data != storage + 1)
+    mx_pool_give(storage->device, storage->data, storage->bytes);
   mx_release(storage->fault);
   mx_release(storage->derived);
   mx_release(storage->derived_by);
   free(storage);
 }
 
-mx_storage *mx_storage_new(size_t bytes) {
-  bool small = bytes <= INLINE_BYTES;
+mx_storage *mx_storage_new(mx_device device, size_t bytes) {
+  mx_device pool = mx_pool_of(device);
+  bool small = bytes <= INLINE_BYTES && pool.type == MX_CPU;
   mx_storage *storage = mx_alloc_raw(sizeof *storage + (small ? bytes : 0));
-  void *data = !storage ? NULL : small ? storage + 1 : mx_pool_take(bytes);
+  void *data = !storage ? NULL : small ? storage + 1 : mx_pool_take(pool, bytes);
   if (!data) {
     free(storage);
     return NULL;
   }
-  *storage = (mx_storage){.data = data, .bytes = bytes};
+  *storage = (mx_storage){.data = data, .bytes = bytes, .device = pool};
   mx_object_init(&storage->object, destroy_storage);
   if (small)
-    mx_pool_poison(data, bytes);
+    mx_pool_poison(pool, data, bytes);
   return storage;
 }
 
+static void copy_range(void *context, int64_t begin, int64_t end) {
+  char *const *ends = context;
+  memmove(ends[0] + begin, ends[1] + begin, end - begin);
+}
+
+int mx_memory_copy(mx_address to, mx_address from, size_t bytes) {
+  uintptr_t target = (uintptr_t)to.data, source = (uintptr_t)from.data;
+  bool same_memory = mx_same_memory(to.device, from.device);
+  bool overlap = same_memory && target < source + bytes && source < target + bytes;
+  if (bytes == 0 || (same_memory && target == source))
+    return 0;
+  if (same_memory && !mx_is_gpu(to.device)) {
+    mx_parallel_for((int64_t)bytes, overlap ? INT64_MAX : 16 * (int64_t)MX_GRAIN, copy_range,
+                    (void *)(char *[]){to.data, from.data});
+    return 0;
+  }
+  if (!overlap)
+    return mx_gpu_copy(to, from, bytes);
+  mx_address between = {to.device, mx_pool_take(to.device, bytes)};
+  int status = !between.data || mx_gpu_copy(between, from, bytes) || mx_gpu_copy(to, between, bytes);
+  mx_pool_give(to.device, between.data, bytes);
+  return status ? -1 : 0;
+}
+
 void mx_storage_will_change(mx_storage *storage, bool whole) {
+  if (storage->uploads)
+    mx_gpu_finish_uploads(storage);
   if (storage->derived)
     mx_storage_keep_derived(storage, NULL, NULL, NULL);
   if (whole && storage->fault)
@@ -115,6 +144,7 @@ static int raise_once(mx_fault *fault) {
 }
 
 int mx_storage_wait(mx_storage *storage) {
+  MX_TRY(mx_is_gpu(storage->device) && mx_gpu_wait(storage->device.id));
   mx_fault *fault = mx_storage_fault(storage), *told = NULL;
   if (!fault)
     return 0;
@@ -130,6 +160,7 @@ int mx_storage_wait(mx_storage *storage) {
 }
 
 int mx_fault_wait_all(void) {
+  MX_TRY(mx_gpu_wait_all());
   mx_lock();
   mx_fault *fault = earliest_fault;
   earliest_fault = NULL;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "array/device.h"
 #include "base/object.h"
 
 // A kernel's failure. It passes to what is computed from the failed output, and is raised once.
@@ -13,6 +14,8 @@ typedef struct {
   mx_object object;
   void *data;
   size_t bytes;
+  mx_device device;   // whose pool it is from
+  atomic_int uploads; // copies to a GPU that have yet to read it
   _Atomic(mx_fault *) fault;
   _Atomic(mx_object *) derived;
   const void *derived_from; // the address of the elements that `derived` was made from
@@ -20,9 +23,20 @@ typedef struct {
   bool exposed; // its address was handed out, so it may change unseen
 } mx_storage;
 
-mx_storage *mx_storage_new(size_t bytes);
+mx_storage *mx_storage_new(mx_device device, size_t bytes);
 
-// Call before each write: forgets the derived form, and, if the write is `whole`, the fault.
+// A place in some device's memory, and the storage that it lies in, if any.
+typedef struct {
+  mx_device device;
+  void *data;
+  mx_storage *storage;
+} mx_address;
+
+// Copies between any two places, which may overlap.
+int mx_memory_copy(mx_address to, mx_address from, size_t bytes);
+
+// Call before each write: waits for uploads, and forgets the derived form and, if the write is
+// `whole`, the fault.
 void mx_storage_will_change(mx_storage *storage, bool whole);
 
 // The form that `maker` derived from the elements at `from`, retained, or NULL. `storage` may be
@@ -37,7 +51,7 @@ mx_fault *mx_fault_new(void);
 // The storage's fault, retained, if it has one that has not been raised.
 mx_fault *mx_storage_fault(mx_storage *storage);
 void mx_storage_set_fault(mx_storage *storage, mx_fault *fault);
-// Raises the storage's fault, if any.
+// Waits for the storage's GPU, if it has one, and raises its fault, if any.
 int mx_storage_wait(mx_storage *storage);
-// Raises the earliest fault of any storage that is still unraised.
+// Waits for all GPUs, and raises the earliest fault of any storage that is still unraised.
 int mx_fault_wait_all(void);

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/literal.h"
+
 // The values are MXNet's codes, which files and the C API carry.
 typedef enum {
   MX_DTYPE_UNKNOWN = -1,
@@ -66,11 +68,11 @@ static inline int64_t mx_truncate(double value) {
 }
 
 static inline mx_number mx_number_real(double value) {
-  return (mx_number){value, mx_truncate(value), false};
+  return MX_LITERAL(mx_number, value, mx_truncate(value), false);
 }
 
 static inline mx_number mx_number_whole(int64_t value) {
-  return (mx_number){(double)value, value, true};
+  return MX_LITERAL(mx_number, (double)value, value, true);
 }
 
 // Writes one element.

@@ -1,6 +1,4 @@
 // Making executors: their arrays, and where those live.
-#include <string.h>
-
 #include "exec/eager.h"
 #include "exec/executor.h"
 #include "graph/infer.h"
@@ -9,7 +7,6 @@ typedef struct {
   mx_executor *executor;
   const mx_binding *bindings;
   mx_arrays spare_outputs;
-  mx_device *devices; // for each node
   mx_shape *shapes;   // for each value, if any had to be inferred
   mx_dtype *dtypes;
 } binder;
@@ -29,6 +26,7 @@ static void destroy_executor(void *self) {
   free((void *)executor->heads.items);
   free(executor->requests);
   free(executor->needs);
+  free(executor->devices);
   free(executor);
 }
 
@@ -88,19 +86,20 @@ static mx_array *make_array(const mx_shape *shape, mx_dtype dtype, mx_device dev
                             const mx_array *spare) {
   if (mx_shape_check(shape))
     return NULL;
-  bool fits = spare && spare->dtype == dtype && mx_array_size(spare) >= mx_shape_size(shape);
+  bool fits = spare && spare->dtype == dtype && mx_same_memory(spare->device, device) && mx_array_size(spare) >= mx_shape_size(shape);
   mx_array *array = fits ? mx_array_alias(spare) : mx_array_new(shape, dtype, device);
   if (array && fits)
     array->shape = *shape;
-  else if (array)
-    memset(array->data, 0, mx_array_bytes(array));
-  return array;
+  if (!array || fits || mx_array_zero(array) == 0)
+    return array;
+  mx_release(array);
+  return NULL;
 }
 
 static int bind_variable(binder *job, int index) {
   mx_executor *executor = job->executor;
   const mx_binding *given = &job->bindings[index];
-  mx_device device = job->devices[executor->graph.variables.items[index]];
+  mx_device device = executor->devices[executor->graph.variables.items[index]];
   MX_TRY(!given->value && !job->shapes && infer(job));
   const mx_array *value = executor->values.items[index] =
       given->value ? mx_array_alias(given->value)
@@ -108,6 +107,9 @@ static int bind_variable(binder *job, int index) {
                                 job->dtypes[value_of(executor, index)], device, given->spare_value);
   if (!value)
     return mx_fail_within("%s", name_of(executor, index));
+  if (!mx_same_memory(value->device, device))
+    return mx_fail("%s is on %s, but is needed on %s", name_of(executor, index),
+                   MX_DEVICE_TEXT(value->device), MX_DEVICE_TEXT(device));
   if (given->request == MX_GRAD_NULL || mx_graph_variable(&executor->graph, index)->auxiliary)
     return 0;
   if (given->request != MX_GRAD_WRITE && given->request != MX_GRAD_ADD)
@@ -115,6 +117,9 @@ static int bind_variable(binder *job, int index) {
   if (given->gradient && !mx_shape_equal(&given->gradient->shape, &value->shape))
     return mx_fail("%s has shape %s, but its gradient has %s", name_of(executor, index),
                    MX_SHAPE_TEXT(&value->shape), MX_SHAPE_TEXT(&given->gradient->shape));
+  if (given->gradient && !mx_same_memory(given->gradient->device, device))
+    return mx_fail("the gradient of %s is on %s, but is needed on %s", name_of(executor, index),
+                   MX_DEVICE_TEXT(given->gradient->device), MX_DEVICE_TEXT(device));
   executor->requests[index] = given->request;
   executor->needs[index] = true;
   executor->gradients.items[index] =
@@ -124,26 +129,43 @@ static int bind_variable(binder *job, int index) {
   return executor->gradients.items[index] ? 0 : -1;
 }
 
-static int bind_outputs(const binder *job) {
+// Describes each output as the plan has it or, for a graph that spans several memories and so has
+// no plan, as inference does. Sets `dynamic` if that cannot be done.
+static int describe_outputs(binder *job, mx_array *described) {
   mx_executor *executor = job->executor;
   bool trains = false;
   for (int i = 0; i < executor->values.count; i++)
     trains |= executor->needs[i];
-  const mx_frame *frame = mx_executor_frame(executor, trains ? MX_TRAIN : MX_PREDICT);
-  if (!frame)
-    return -1;
-  executor->dynamic = frame->plan->dynamic;
-  for (int i = 0; i < executor->outputs.count; i++) {
-    const mx_node *node = executor->graph.symbol->heads.items[i].node;
-    mx_device device = job->devices[mx_graph_index(&executor->graph, node)];
-    const mx_array *planned = frame->plan->outputs.items[i];
-    const mx_array *spare = job->spare_outputs.count ? job->spare_outputs.items[i] : NULL;
-    executor->outputs.items[i] = planned
-                                     ? make_array(&planned->shape, planned->dtype, device, spare)
-                                     : make_array(&MX_SHAPE(0), MX_FLOAT32, device, NULL);
-    MX_TRY(!executor->outputs.items[i]);
+  const mx_frame *frame = NULL;
+  if (executor->graph.devices)
+    MX_TRY(!job->shapes && infer(job));
+  else
+    MX_TRY(!(frame = mx_executor_frame(executor, trains ? MX_TRAIN : MX_PREDICT)));
+  executor->dynamic = frame && frame->plan->dynamic;
+  for (int i = 0; i < executor->outputs.count && !executor->dynamic; i++) {
+    int value = mx_graph_value(&executor->graph, executor->graph.symbol->heads.items[i]);
+    described[i].shape = frame ? frame->plan->outputs.items[i]->shape : job->shapes[value];
+    described[i].dtype = frame ? frame->plan->outputs.items[i]->dtype : job->dtypes[value];
+    executor->dynamic = !mx_shape_known(&described[i].shape);
   }
   return 0;
+}
+
+static int bind_outputs(binder *job) {
+  mx_executor *executor = job->executor;
+  mx_array *described = MX_NEW(mx_array, executor->outputs.count);
+  int status = described ? describe_outputs(job, described) : -1;
+  for (int i = 0; !status && i < executor->outputs.count; i++) {
+    const mx_node *node = executor->graph.symbol->heads.items[i].node;
+    mx_device device = executor->devices[mx_graph_index(&executor->graph, node)];
+    const mx_array *spare = job->spare_outputs.count ? job->spare_outputs.items[i] : NULL;
+    executor->outputs.items[i] =
+        executor->dynamic ? make_array(&MX_SHAPE(0), MX_FLOAT32, device, NULL)
+                          : make_array(&described[i].shape, described[i].dtype, device, spare);
+    status = executor->outputs.items[i] ? 0 : -1;
+  }
+  free(described);
+  return status;
 }
 
 // Notes in `uses` whether each storage is met once (0) or more often (1).
@@ -184,9 +206,12 @@ static int fill(binder *job, mx_symbol *symbol, const mx_placement *placement, i
          new_list(&executor->ones, outputs) || new_list(&executor->heads, outputs));
   executor->requests = MX_NEW(mx_grad_request, count);
   executor->needs = MX_NEW(bool, count);
-  job->devices = MX_NEW(mx_device, executor->graph.nodes.count);
-  MX_TRY(!executor->requests || !executor->needs || !job->devices ||
-         mx_placement_resolve(placement, &executor->graph, job->devices));
+  executor->devices = MX_NEW(mx_device, executor->graph.nodes.count);
+  MX_TRY(!executor->requests || !executor->needs || !executor->devices ||
+         mx_placement_resolve(placement, &executor->graph, executor->devices));
+  for (int i = 0; i < executor->graph.nodes.count; i++)
+    if (!mx_same_memory(executor->devices[i], placement->device))
+      executor->graph.devices = executor->devices;
   for (int i = 0; i < count; i++)
     MX_TRY(bind_variable(job, i));
   return bind_outputs(job) || choose_targets(executor) ? -1 : 0;
@@ -202,7 +227,6 @@ static mx_executor *bind(mx_symbol *symbol, const mx_placement *placement, binde
     mx_release(job.executor);
     job.executor = NULL;
   }
-  free(job.devices);
   free(job.shapes);
   free(job.dtypes);
   return job.executor;

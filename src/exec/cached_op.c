@@ -2,26 +2,31 @@
 
 #include <string.h>
 
+#include "array/gpu.h"
 #include "base/lock.h"
 #include "exec/eager.h"
-#include "exec/plan.h"
+#include "exec/steady.h"
 #include "graph/tape.h"
 #include "op/formula.h"
 #include "ops/core.h"
 
-enum { KEPT_PLANS = 64 };
+enum { KEPT_PLANS = 64, KEPT_FRAMES = 4 };
 
 struct mx_cached_op {
   mx_object object;
   mx_graph written, graph; // as it was given, and with repeats merged
   mx_observer monitor;
   mx_plan *plans[KEPT_PLANS]; // from the latest used
+  bool is_static;
+  mx_frame *frames[MX_MAX_GPUS][KEPT_FRAMES]; // steady ones; idle if nothing else holds them
 };
 
 static void destroy_cached_op(void *self) {
   mx_cached_op *op = self;
   for (int i = 0; i < KEPT_PLANS; i++)
     mx_release(op->plans[i]);
+  for (int i = 0; i < MX_MAX_GPUS * KEPT_FRAMES; i++)
+    mx_release(op->frames[i / KEPT_FRAMES][i % KEPT_FRAMES]);
   mx_graph_close(&op->written);
   mx_graph_close(&op->graph);
   mx_observer_replace(&op->monitor, (mx_observer){0});
@@ -40,6 +45,10 @@ mx_cached_op *mx_cached_op_new(mx_symbol *symbol) {
 
 void mx_cached_op_set_monitor(mx_cached_op *op, mx_observer monitor) {
   mx_observer_replace(&op->monitor, monitor);
+}
+
+void mx_cached_op_set_static(mx_cached_op *op, bool is_static) {
+  op->is_static = is_static;
 }
 
 static void move_to_front(mx_cached_op *op, int index, mx_plan *plan) {
@@ -63,6 +72,41 @@ static mx_plan *plan_for(mx_cached_op *op, const mx_builder *b, mx_arrays inputs
   mx_unlock();
   mx_release(oldest);
   return plan;
+}
+
+// An idle steady frame of the plan, or else a place that is empty, or else another idle one; or -1.
+static int best_place(mx_frame *const *frames, const mx_plan *plan) {
+  int best = -1, best_rank = 0;
+  for (int i = 0; i < KEPT_FRAMES; i++) {
+    const mx_frame *frame = frames[i];
+    int rank = !frame ? 2 : frame->object.references > 1 ? 0 : frame->plan == plan ? 3 : 1;
+    best = rank > best_rank ? i : best;
+    best_rank = MX_MAX(rank, best_rank);
+  }
+  return best;
+}
+
+static mx_frame *frame_for(mx_cached_op *op, mx_plan *plan) {
+  if (!op->is_static || !mx_is_gpu(plan->pool))
+    return mx_frame_new(plan);
+  mx_frame **frames = op->frames[plan->pool.id];
+  mx_lock();
+  int place = best_place(frames, plan);
+  bool ready = place >= 0 && frames[place] && frames[place]->plan == plan;
+  mx_frame *frame = ready ? mx_retain(frames[place]) : NULL;
+  mx_unlock();
+  if (ready || !(frame = mx_frame_new(plan)) || place < 0)
+    return frame;
+  if (mx_steady_start(frame)) {
+    mx_release(frame);
+    return NULL;
+  }
+  mx_lock();
+  mx_frame *old = frames[place];
+  frames[place] = mx_retain(frame);
+  mx_unlock();
+  mx_release(old);
+  return frame;
 }
 
 // What the tape keeps of a call.
@@ -126,7 +170,7 @@ static const mx_op cached_op = {.name = "CachedOp",
 
 static mx_arrays run_plan(mx_builder *b, mx_cached_op *op, mx_plan *plan, mx_arrays inputs) {
   mx_arrays outputs = mx_builder_list(b, plan->outputs.count, NULL);
-  mx_frame *frame = b->failed ? NULL : mx_builder_hold(b, mx_frame_new(plan));
+  mx_frame *frame = b->failed ? NULL : mx_builder_hold(b, frame_for(op, plan));
   if (frame)
     mx_builder_check(b, mx_frame_forward(frame, inputs.items, outputs.items, NULL));
   hold_all(b, outputs.items, outputs.count);

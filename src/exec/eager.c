@@ -35,7 +35,7 @@ static bool mutates(const mx_call *call, int input) {
 static int prepare_writes(const mx_call *call, bool *any_element) {
   for (int i = 0; i < call->out_count && !call->op->dynamic; i++) {
     mx_array *output = call->out[i];
-    MX_TRY(call->in_count ? 0 : mx_device_check(output->device));
+    MX_TRY(call->in_count && !call->op->device_param ? 0 : mx_device_check(output->device));
     if (output->storage)
       mx_array_will_overwrite(output);
     else

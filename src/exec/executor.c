@@ -1,8 +1,6 @@
 // Running executors.
 #include "exec/executor.h"
 
-#include <string.h>
-
 #include "exec/eager.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
@@ -72,7 +70,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
 
 int mx_executor_forward(mx_executor *executor, bool training) {
   forget_latest(executor);
-  if (executor->dynamic || executor->monitor.call)
+  if (executor->dynamic || executor->graph.devices || executor->monitor.call)
     return forward_unplanned(executor, training);
   mx_frame *frame = executor->latest =
       mx_executor_frame(executor, training ? MX_TRAIN : MX_PREDICT);
@@ -93,7 +91,7 @@ static void deliver_gradient(mx_builder *b, const mx_executor *executor, int ind
   }
   if (!sum) {
     mx_array_will_overwrite(gradient);
-    memset(gradient->data, 0, mx_array_bytes(gradient));
+    mx_builder_check(b, mx_array_zero(gradient));
   } else if (!b->failed) {
     mx_array_assign(executor->gradients.items[index], sum);
   }
@@ -140,7 +138,7 @@ static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, 
   for (int i = 0; i < executor->targets.count; i++)
     if (executor->targets.items[i] && executor->targets.items[i]->storage == given->storage)
       given = mx_op__copy(b, given);
-  return mx_fn_cast_to(b, given, output->dtype);
+  return mx_fn_cast_to(b, mx_fn_moved_to(b, given, output->device), output->dtype);
 }
 
 static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays given) {
@@ -178,5 +176,6 @@ void mx_executor_set_monitor(mx_executor *executor, mx_observer monitor) {
 
 char *mx_executor_describe(mx_executor *executor) {
   const mx_frame *frame = executor->frames[executor->frames[MX_TRAIN] ? MX_TRAIN : MX_PREDICT];
-  return mx_plan_describe(frame->plan);
+  return frame ? mx_plan_describe(frame->plan)
+               : mx_strdup("The graph spans several devices, so it runs node by node.\n");
 }

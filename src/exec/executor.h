@@ -35,6 +35,7 @@ struct mx_executor {
 
   // The rest is private.
   mx_graph merged; // `graph` without repeats, which is what runs
+  mx_device *devices; // for each node. If they span several memories, `graph` has them and runs
   bool np_shape;
   bool *needs; // for each variable, whether it has a gradient
   mx_observer monitor;

@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "array/pool.h"
-#include "exec/plan.h"
+#include "exec/steady.h"
 #include "op/kernel.h"
 
 void mx_frame_forget(mx_frame *frame) {
-  mx_pool_give(frame->arena, frame->plan->arena_bytes);
+  if (!frame->steady)
+    mx_pool_give(frame->plan->pool, frame->arena, frame->plan->arena_bytes);
   frame->arena = NULL;
 }
 
@@ -14,6 +15,7 @@ static void destroy_frame(void *self) {
   mx_frame *frame = self;
   mx_arrays_free(frame->outside, frame->plan->outside.count);
   mx_frame_forget(frame);
+  mx_steady_free(frame);
   mx_release(frame->fault);
   mx_release(frame->plan);
   free(frame->operands);
@@ -45,7 +47,9 @@ static int attach(mx_frame *frame, mx_arrays list, mx_array *const *arrays) {
   mx_array **kept = handles(frame, list);
   for (int i = 0; i < list.count; i++) {
     const mx_array *planned = list.items[i], *given = arrays[i];
-    if (!planned || (given && kept[i] && kept[i]->data == given->data))
+    if (planned && frame->steady)
+      MX_TRY(mx_steady_attach(frame, (int)(kept + i - frame->outside), given));
+    if (!planned || frame->steady || (given && kept[i] && kept[i]->data == given->data))
       continue;
     mx_release(kept[i]);
     kept[i] = given ? mx_array_alias(given)
@@ -89,6 +93,16 @@ typedef struct {
   bool skips_updates;
 } pass;
 
+static int run_steps(const mx_frame *frame, const void *context, int begin, int end) {
+  const pass *job = context;
+  for (int index = begin; index < end; index++) {
+    const mx_step *step = &frame->plan->program.steps.items[index];
+    bool skipped = step->is_dead || step->is_view || (job->skips_updates && step->call.op->mutates);
+    MX_TRY(!skipped && run_step(frame, step, job->arena));
+  }
+  return 0;
+}
+
 static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
   MX_TRY(attach(frame, job->planned, results));
   mx_array **made = handles(frame, job->planned);
@@ -97,17 +111,16 @@ static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
   for (int i = 0; i < job->planned.count; i++)
     if (made[i])
       mx_array_will_overwrite(made[i]);
-  for (int index = job->begin; index < job->end && !frame->fault; index++) {
-    const mx_step *step = &frame->plan->program.steps.items[index];
-    bool skipped = step->is_dead || step->is_view || (job->skips_updates && step->call.op->mutates);
-    if (!skipped && run_step(frame, step, job->arena))
-      MX_TRY(!(frame->fault = mx_fault_new()));
-  }
+  bool steady = frame->steady && job->arena == mx_steady_arena(frame);
+  if (!frame->fault && (steady ? mx_steady_run(frame, job->begin, job->end, run_steps, job)
+                               : run_steps(frame, job, job->begin, job->end)))
+    MX_TRY(!(frame->fault = mx_fault_new()));
   for (int i = 0; i < job->planned.count; i++) {
     if (made[i] && frame->fault)
       mx_array_spoil(made[i], frame->fault);
     if (made[i] && !results[i])
-      MX_TRY(!(results[i] = mx_array_alias(made[i])));
+      MX_TRY(!(results[i] = frame->steady ? mx_steady_hand_out(frame, (int)(made + i - frame->outside))
+                                          : mx_array_alias(made[i])));
   }
   return 0;
 }
@@ -116,7 +129,9 @@ int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **output
                      const mx_random_key *repeated) {
   const mx_plan *plan = frame->plan;
   MX_TRY(attach(frame, plan->inputs, inputs));
-  MX_TRY(!frame->arena && !(frame->arena = mx_pool_take(plan->arena_bytes)));
+  if (!frame->arena)
+    frame->arena = frame->steady ? mx_steady_arena(frame) : mx_pool_take(plan->pool, plan->arena_bytes);
+  MX_TRY(!frame->arena);
   mx_release(frame->fault);
   frame->fault = NULL;
   if (repeated)
@@ -139,14 +154,15 @@ int mx_frame_backward(mx_frame *frame, mx_array *const *head_gradients, mx_array
   MX_TRY(attach(frame, plan->head_gradients, head_gradients));
   // The pass reuses the memory of each saved value once it is done with it.
   pass job = {plan->forward_steps, plan->program.steps.count, plan->head_gradients, plan->gradients,
-              again ? mx_pool_take(plan->arena_bytes) : frame->arena};
+              again ? mx_pool_take(plan->pool, plan->arena_bytes) : frame->arena};
   if (!job.arena)
     return -1;
+  int status = again && mx_memory_copy((mx_address){plan->pool, job.arena},
+                                       (mx_address){plan->pool, frame->arena}, plan->arena_bytes);
+  status = status || run_pass(frame, &job, gradients);
   if (again)
-    memcpy(job.arena, frame->arena, plan->arena_bytes);
+    mx_pool_give(plan->pool, job.arena, plan->arena_bytes);
   else
-    frame->arena = NULL;
-  int status = run_pass(frame, &job, gradients);
-  mx_pool_give(job.arena, plan->arena_bytes);
-  return status;
+    mx_frame_forget(frame);
+  return status ? -1 : 0;
 }

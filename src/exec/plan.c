@@ -79,10 +79,6 @@ static int lay_out(mx_plan *plan) {
   for (int i = 0; i < plan->outside.count; i++)
     if (plan->outside.items[i])
       plan->outside.items[i] = program->values.items[plan->outside.items[i]->slot];
-  for (int i = 0; i < program->steps.count; i++) {
-    const mx_call *call = &program->steps.items[i].call;
-    plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);
-  }
   MX_TRY(mx_builder_close(&program->builder));
   MX_TRY(mx_program_fold_constants(program, plan->outside));
   bool *read = MX_NEW(bool, program->values.count);
@@ -93,6 +89,12 @@ static int lay_out(mx_plan *plan) {
     if (plan->head_gradients.items[i] && !read[plan->head_gradients.items[i]->slot])
       plan->head_gradients.items[i] = NULL;
   free(read);
+  MX_TRY(mx_is_gpu(plan->pool) &&
+         mx_program_fuse_maps(program, plan->outside, plan->forward_steps));
+  for (int i = 0; i < program->steps.count; i++) {
+    const mx_call *call = &program->steps.items[i].call;
+    plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);
+  }
   if (!(plan->places = MX_NEW(mx_place, program->values.count)))
     return -1;
   return mx_memory_plan(program, plan->outside, plan->places, &plan->arena_bytes);
@@ -114,6 +116,11 @@ static int compile(mx_plan *plan, const mx_graph *graph, mx_arrays inputs, const
     if ((plan->needs[i] = needs && needs[i]) && !b->failed)
       mx_builder_check(b, mx_tape_mark_variable(plan->inputs.items[i], NULL, MX_GRAD_WRITE));
   }
+  for (int i = 1; i < MX_MIN(inputs.count, graph->variables.count); i++)
+    if (!mx_same_memory(inputs.items[i]->device, b->device))
+      mx_builder_fail(b, "%s is on %s, but %s is on %s", mx_graph_variable(graph, i)->node->name,
+                      MX_DEVICE_TEXT(inputs.items[i]->device),
+                      mx_graph_variable(graph, 0)->node->name, MX_DEVICE_TEXT(b->device));
   MX_TRY(b->failed);
 
   b->record = mx_tape_record;
@@ -135,6 +142,7 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
   mx_program_start(&plan->program, modes);
   if (inputs.count)
     plan->program.builder.device = inputs.items[0]->device;
+  plan->pool = mx_is_gpu(plan->program.builder.device) ? plan->program.builder.device : MX_HOST;
   plan->training = modes->training;
   plan->np_shape = modes->np_shape;
   plan->fast = mx_kernel_fast_enabled();
@@ -147,7 +155,8 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
 bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inputs,
                     const bool *needs) {
   bool same = plan->training == modes->training && plan->np_shape == modes->np_shape &&
-              plan->fast == mx_kernel_fast_enabled() && plan->inputs.count == inputs.count;
+              plan->fast == mx_kernel_fast_enabled() && plan->inputs.count == inputs.count &&
+              (inputs.count || mx_same_memory(plan->pool, modes->device));
   for (int i = 0; same && i < inputs.count; i++) {
     const mx_array *planned = plan->inputs.items[i], *given = inputs.items[i];
     same = mx_shape_equal(&planned->shape, &given->shape) && planned->dtype == given->dtype &&

@@ -22,6 +22,7 @@ typedef struct {
   bool has_backward;
 
   mx_place *places;
+  mx_device pool; // of the arena
   size_t arena_bytes;
   int most_operands;
 } mx_plan;
@@ -38,9 +39,12 @@ bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inpu
 // The steps and the memory, as text that the caller frees.
 char *mx_plan_describe(const mx_plan *plan);
 
+typedef struct mx_steady mx_steady;
+
 typedef struct {
   mx_object object;
   mx_plan *plan;
+  mx_steady *steady; // NULL unless exec/steady.h made it so
   void *arena; // NULL unless it holds what a backward pass needs
   mx_random_key first_key;
   mx_fault *fault;

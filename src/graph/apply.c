@@ -1,6 +1,7 @@
 // mx_graph_apply: runs a graph on a builder.
 #include "graph/infer.h"
 #include "op/params.h"
+#include "ops/core.h"
 
 typedef struct {
   mx_builder *b;
@@ -70,19 +71,35 @@ static void show_inputs(const application *job, const mx_node *node, mx_arrays i
   }
 }
 
+// The node's parameters with the shape that was inferred and with no device, since the graph's
+// counts; or NULL if they serve as they are.
+static void *settled_params(const application *job, const mx_graph_node *at) {
+  const mx_node *node = at->node;
+  const mx_param *open = mx_infer_open_param(node, job->b->np_shape);
+  const mx_param *place = node->input_count ? NULL : node->op->device_param;
+  bool closes = open && mx_shape_known(&job->shapes[at->first_value]);
+  void *params = NULL;
+  if (!(closes || place) ||
+      !mx_builder_check(job->b, !(params = mx_params_copy(node->op, node->params))))
+    return NULL;
+  if (closes)
+    MX_PARAM_AT(mx_shape, params, open) = job->shapes[at->first_value];
+  if (place)
+    MX_PARAM_AT(mx_device, params, place).type = MX_DEVICE_UNSET;
+  return params;
+}
+
 static void apply_node(const application *job, const mx_graph_node *at) {
   mx_builder *b = job->b;
   const mx_node *node = at->node;
-  const mx_param *open = mx_infer_open_param(node, b->np_shape);
-  void *closed = NULL;
-  if (open && mx_shape_known(&job->shapes[at->first_value]) &&
-      mx_builder_check(b, !(closed = mx_params_copy(node->op, node->params))))
-    MX_PARAM_AT(mx_shape, closed, open) = job->shapes[at->first_value];
-
+  void *closed = settled_params(job, at);
   int mark = b->held_count;
+  if (job->graph->devices)
+    b->device = job->graph->devices[at - job->graph->nodes.items];
   mx_arrays in = mx_builder_list(b, node->input_count, NULL);
   for (int k = 0; k < in.count; k++)
-    in.items[k] = use(job, node->inputs[k]);
+    if ((in.items[k] = use(job, node->inputs[k])) && job->graph->devices)
+      in.items[k] = mx_fn_moved_to(b, in.items[k], b->device);
   if (job->observer && job->observer->inputs_too)
     show_inputs(job, node, in);
   mx_arrays out = mx_apply_all(b, node->op, closed ? closed : node->params, in);

@@ -81,7 +81,7 @@ static void accumulate(const walk *w, const mx_array *array, mx_array *gradient)
     mx_builder_fail(b, "a gradient of shape %s was given for an array of shape %s",
                     MX_SHAPE_TEXT(&gradient->shape), MX_SHAPE_TEXT(&array->shape));
   mx_array **sum = &w->sums[stop_of(w, array)->first_sum + array->origin_output];
-  gradient = mx_fn_cast_to(b, gradient, array->dtype);
+  gradient = mx_fn_cast_to(b, mx_fn_moved_to(b, gradient, array->device), array->dtype);
   gradient = mx_retain(*sum ? mx_op_elemwise_add(b, *sum, gradient) : gradient);
   mx_release(*sum);
   *sum = gradient;

@@ -28,6 +28,7 @@ typedef struct {
   MX_LIST(int) variables;       // their indices in `nodes`
   int value_count;
   mx_table index_of_node;
+  const mx_device *devices; // borrowed; if set, each node's inputs are moved to its device
 } mx_graph;
 
 // Close the graph even if opening it fails.

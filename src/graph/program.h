@@ -34,6 +34,10 @@ int mx_program_fold_constants(mx_program *program, mx_arrays outside);
 // storage.
 void mx_program_prune(mx_program *program, mx_arrays outputs, mx_arrays gradients, bool *used);
 
+// Joins neighbouring maps on a GPU into chains, within the forward and within the backward steps.
+// `outside` lists the values that must be stored, or NULLs.
+int mx_program_fuse_maps(mx_program *program, mx_arrays outside, int forward_steps);
+
 // Calls the steps of `program`, which kept its operators whole, on `b`. Its first values stand
 // for `inputs`. Gives what stands for `results`. With fast kernels on, convolutions and what lies
 // between them run channels-last.

@@ -197,6 +197,8 @@ static int write_array(FILE *stream, const void *context) {
 }
 
 int mx_npy_save(const char *path, const mx_array *array) {
-  MX_TRY(mx_storage_wait(array->storage));
-  return mx_file_save(path, write_array, array);
+  mx_array *host = mx_array_on_host(array);
+  int status = host ? mx_file_save(path, write_array, host) : -1;
+  mx_release(host);
+  return status;
 }

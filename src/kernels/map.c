@@ -59,20 +59,13 @@ static void map_row(void *context, const int64_t *offsets, int64_t count) {
   job->run(count, pointers, job->call->params);
 }
 
-static void choose_loop(mapping *job, const mx_map *map) {
+mx_dtype mx_map_dtype(const mx_call *call) {
   unsigned wide = 0;
-  for (int k = 0; k < job->loop.operand_count; k++)
-    wide |= MX_ONLY(mx_dtype_wide(job->operands[k]->dtype));
-  if (wide == MX_ONLY(MX_FLOAT32)) {
-    job->dtype = MX_FLOAT32;
-    job->run = map->float32;
-  } else if (wide == MX_ONLY(MX_INT64) && map->int64) {
-    job->dtype = MX_INT64;
-    job->run = map->int64;
-  } else {
-    job->dtype = MX_FLOAT64;
-    job->run = map->float64;
-  }
+  for (int k = 0; k < call->in_count + call->out_count; k++)
+    wide |= MX_ONLY(mx_dtype_wide(mx_call_operand(call, k)->dtype));
+  return wide == MX_ONLY(MX_FLOAT32)                       ? MX_FLOAT32
+         : wide == MX_ONLY(MX_INT64) && call->op->map->int64 ? MX_INT64
+                                                           : MX_FLOAT64;
 }
 
 static int run_map(const mx_call *call) {
@@ -80,17 +73,18 @@ static int run_map(const mx_call *call) {
   job.call = call;
   mx_loop_start(&job.loop, &call->out[0]->shape);
   for (int k = 0; k < call->in_count + call->out_count; k++) {
-    bool input = k < call->in_count;
-    job.operands[k] = input ? call->in[k] : call->out[k - call->in_count];
-    job.written[k] = !input || call->op->inputs[k].mutated;
+    job.operands[k] = mx_call_operand(call, k);
+    job.written[k] = k >= call->in_count || call->op->inputs[k].mutated;
     mx_loop_add_broadcast(&job.loop, &job.operands[k]->shape);
   }
   mx_loop_simplify(&job.loop);
-  choose_loop(&job, call->op->map);
+  const mx_map *map = call->op->map;
+  job.dtype = mx_map_dtype(call);
+  job.run = job.dtype == MX_FLOAT32 ? map->float32 : job.dtype == MX_INT64 ? map->int64 : map->float64;
   job.direct = true;
   for (int k = 0; k < job.loop.operand_count; k++)
     job.direct &= job.operands[k]->dtype == job.dtype && mx_loop_step(&job.loop, k) == 1;
-  mx_loop_run(&job.loop, call->op->map->costly ? MX_GRAIN / 8 : MX_GRAIN, map_row, &job);
+  mx_loop_run(&job.loop, map->costly ? MX_GRAIN / 8 : MX_GRAIN, map_row, &job);
   return 0;
 }
 

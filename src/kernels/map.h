@@ -11,6 +11,19 @@ struct mx_map {
   mx_map_loop *float32, *float64;
   mx_map_loop *int64; // NULL unless the expression is exact on integers; float64 serves then
   bool costly;        // it calls a transcendental function, so threads pay sooner
+  bool is_update;     // of weights or statistics, and so usually one of many in a row
+
+  // For a GPU: statements on the operands `a` and the scalars `p`, for the same three types.
+  const char *sources[3];
+  const int *scalars; // the parameters that they read
+  int scalar_count;
 };
+
+// The type that a call computes in: float32, float64 or int64.
+mx_dtype mx_map_dtype(const mx_call *call);
+
+static inline const char *mx_map_source(const mx_map *map, mx_dtype dtype) {
+  return map->sources[dtype == MX_FLOAT32 ? 0 : dtype == MX_FLOAT64 ? 1 : 2];
+}
 
 extern const mx_kernel mx_map_kernel;

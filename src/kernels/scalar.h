@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "base/literal.h"
 #include "base/threads.h"
 
 typedef union {
@@ -16,7 +17,7 @@ typedef union {
 #define MX_LN2_LOW (-2.12194440e-4F)
 
 MX_INLINE float mx_power_of_two(int32_t exponent) {
-  return (mx_float_bits){.bits = (int32_t)((uint32_t)(exponent + 127) << 23)}.real;
+  return MX_LITERAL(mx_float_bits, .bits = (int32_t)((uint32_t)(exponent + 127) << 23)).real;
 }
 
 // exp(r) - 1 by its series, for |r| <= ln(2) / 2.
@@ -44,10 +45,10 @@ MX_INLINE float mx_exp_float32(float x) {
 MX_INLINE float mx_log_float32(float x) {
   enum { ROOT_HALF = 0x3F3504F3 };
   int subnormal = x < 0x1p-126F;
-  uint32_t bits = (uint32_t)(mx_float_bits){subnormal ? x * 0x1p23F : x}.bits - ROOT_HALF;
+  uint32_t bits = (uint32_t)MX_LITERAL(mx_float_bits, subnormal ? x * 0x1p23F : x).bits - ROOT_HALF;
   float n = (float)(((int32_t)bits >> 23) - (subnormal ? 23 : 0));
   // x = 2^n (1 + f), and log(1 + f) = 2 atanh(s).
-  float f = (mx_float_bits){.bits = (int32_t)(bits & 0x7FFFFF) + ROOT_HALF}.real - 1;
+  float f = MX_LITERAL(mx_float_bits, .bits = (int32_t)(bits & 0x7FFFFF) + ROOT_HALF).real - 1;
   float s = f / (2 + f), z = s * s;
   float series = z * (2.F / 3 + z * (2.F / 5 + z * (2.F / 7 + z * (2.F / 9))));
   float result = n * MX_LN2_HIGH + (f - (s * (f - series) - n * MX_LN2_LOW));

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/threads.h"
+#include "kernels/cuda/move.h"
 #include "kernels/loop.h"
 
 enum { TO, FROM, BLOCK = 32 };
@@ -85,27 +86,44 @@ static void swap_axes(mx_loop *loop, int a, int b) {
   }
 }
 
-void mx_strided_copy(const mx_shape *shape, size_t size, void *to, const int64_t *to_strides,
-                     const void *from, const int64_t *from_strides) {
+int mx_strided_copy(mx_device device, const mx_shape *shape, size_t size, void *to,
+                    const int64_t *to_strides, const void *from, const int64_t *from_strides) {
   copy job = {.size = (int64_t)size, .to = to, .from = from};
   mx_loop *loop = &job.loop;
   if (mx_shape_size(shape) == 0)
-    return;
+    return 0;
   mx_loop_start(loop, shape);
   mx_loop_add(loop, to_strides);
   mx_loop_add(loop, from_strides);
   mx_loop_simplify(loop);
+#ifdef MX_USE_CUDA
+  if (mx_is_gpu(device))
+    return mx_cuda_strided_copy(device, loop, size, to, from);
+#endif
+  (void)device;
 
   int last = loop->shape.ndim - 1, contiguous = last;
   while (contiguous >= 0 && loop->strides[FROM][contiguous] != 1)
     contiguous--;
   if (contiguous < 0 || mx_loop_step(loop, TO) != 1 || mx_loop_step(loop, FROM) <= 1) {
     mx_loop_run(loop, MX_GRAIN, copy_row, &job);
-    return;
+    return 0;
   }
   job.columns = loop->shape.dim[last];
   job.column_stride = mx_loop_step(loop, FROM);
   swap_axes(loop, contiguous, last - 1);
   loop->shape.ndim--;
   mx_loop_run(loop, mx_grain_for(job.columns), transpose_rows, &job);
+  return 0;
+}
+
+int mx_array_fill(const mx_array *array, mx_number value) {
+  int64_t element = 0;
+  mx_number_store(&element, array->dtype, value);
+#ifdef MX_USE_CUDA
+  if (mx_is_gpu(array->device))
+    return mx_cuda_fill(array, element);
+#endif
+  return mx_strided_copy(MX_HOST, &MX_SHAPE(mx_array_size(array)), mx_dtype_size(array->dtype),
+                         array->data, (int64_t[]){1}, &element, (int64_t[]){0});
 }

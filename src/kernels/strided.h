@@ -3,12 +3,15 @@
 
 #include <stddef.h>
 
-#include "base/shape.h"
+#include "array/array.h"
 
 // For each index of `shape`, copies one element of `size` bytes (1, 2, 4 or 8). Strides count
 // elements and may be negative; those of `from` may be 0. The windows must not overlap.
-void mx_strided_copy(const mx_shape *shape, size_t size, void *to, const int64_t *to_strides,
-                     const void *from, const int64_t *from_strides);
+int mx_strided_copy(mx_device device, const mx_shape *shape, size_t size, void *to,
+                    const int64_t *to_strides, const void *from, const int64_t *from_strides);
+
+// Sets every element.
+int mx_array_fill(const mx_array *array, mx_number value);
 
 // Writes `count` copies of one element, on the calling thread.
 void mx_fill(void *to, int64_t count, const void *element, size_t size);

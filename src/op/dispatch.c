@@ -14,6 +14,7 @@ static bool any_recorded(const mx_call *call) {
 static bool may_write_into(const mx_call *call, const mx_array *target) {
   const mx_op *op = call->op;
   if (op->dynamic || target->dtype != call->out[0]->dtype ||
+      !mx_same_memory(target->device, call->out[0]->device) ||
       !mx_shape_equal(&target->shape, &call->out[0]->shape))
     return false;
   for (int i = 0; i < call->in_count; i++) {
@@ -66,7 +67,8 @@ static void separate_outputs(mx_builder *b, mx_call *call) {
 static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_array *target) {
   const mx_op *op = call->op;
   bool whole = b->keeps_operators && op->grad;
-  if (op->compose && !whole && (!op->fast || !b->emit || b->keeps_operators)) {
+  const mx_kernel *const *rows = mx_is_gpu(b->device) ? op->gpu : op->fast;
+  if (op->compose && !whole && (!rows || !b->emit || b->keeps_operators)) {
     mx_rules_compose(b, call, common);
     return;
   }
@@ -77,7 +79,9 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
   }
   if (b->failed || !b->emit)
     return;
-  const mx_kernel *kernel = whole || op->view ? NULL : mx_kernel_choose_fast(call, common);
+  const mx_kernel *kernel = whole || op->view ? NULL : mx_kernel_choose(rows, call, common);
+  if (!kernel && !whole && op->kernel && mx_is_gpu(b->device))
+    kernel = mx_kernel_choose(op->fast, call, common); // the host stands in
   if (kernel || whole || op->view)
     emit(b, kernel, call, target);
   else if (op->compose)

@@ -1,39 +1,13 @@
+// Choosing kernels, and the cache of what they prepare.
 #include "op/kernel.h"
 
 #include <string.h>
 
-#include "array/pool.h"
+#include "array/gpu.h"
 #include "base/lock.h"
 #include "op/params.h"
 
-typedef struct scratch_block {
-  struct scratch_block *earlier;
-  size_t bytes;
-} scratch_block;
-
-static _Thread_local scratch_block *latest_scratch;
 static atomic_bool fast_enabled = true;
-
-void *mx_scratch(size_t bytes) {
-  bytes = MX_MIN(bytes, PTRDIFF_MAX) + MX_ALIGNMENT;
-  scratch_block *block = mx_pool_take(bytes);
-  if (!block)
-    return NULL;
-  *block = (scratch_block){latest_scratch, bytes};
-  latest_scratch = block;
-  return (char *)block + MX_ALIGNMENT;
-}
-
-int mx_kernel_run(const mx_kernel *kernel, const mx_call *call) {
-  const scratch_block *outer = latest_scratch;
-  int status = kernel->run(call);
-  while (latest_scratch != outer) {
-    scratch_block *block = latest_scratch;
-    latest_scratch = block->earlier;
-    mx_pool_give(block, block->bytes);
-  }
-  return status ? mx_fail_within("%s", call->op->name) : 0;
-}
 
 void mx_kernel_set_fast(bool enabled) {
   fast_enabled = enabled;
@@ -56,6 +30,7 @@ static void sign(mx_signature *signature, const mx_kernel *kernel, const mx_call
   signature->count = 0;
   mx_signature_add(signature, (intptr_t)kernel);
   mx_signature_add(signature, (intptr_t)call->op);
+  mx_signature_add(signature, kernel->place == MX_ON_GPU ? call->out[0]->device.id : 0);
   mx_signature_add_params(signature, call->op, call->params);
   for (int i = 0; i < call->in_count; i++) {
     const mx_array *input = call->in[i];
@@ -102,15 +77,26 @@ static void remember(prepared **set, const mx_signature *signature, mx_object *s
   free(oldest);
 }
 
+static mx_object *prepare_anew(const mx_kernel *kernel, const mx_call *call) {
+  int gpu = call->out[0]->device.id;
+  if (kernel->place != MX_ON_GPU)
+    return kernel->prepare(call);
+  if (mx_gpu_enter(gpu))
+    return NULL;
+  mx_object *state = kernel->prepare(call);
+  mx_gpu_leave(gpu);
+  return state;
+}
+
 static mx_object *prepare(const mx_kernel *kernel, const mx_call *call) {
   mx_signature signature;
   sign(&signature, kernel, call);
   if (signature.count > MX_COUNT(signature.words))
-    return kernel->prepare(call);
+    return prepare_anew(kernel, call);
   uint64_t hash = mx_signature_hash(&signature);
   mx_object *state = NULL;
   if (!recall(cache[hash % SETS], &signature, &state)) {
-    state = kernel->prepare(call);
+    state = prepare_anew(kernel, call);
     remember(cache[hash % SETS], &signature, state);
   }
   return state;
@@ -123,11 +109,11 @@ static bool any_empty(mx_array *const *arrays, int count) {
   return false;
 }
 
-const mx_kernel *mx_kernel_choose_fast(mx_call *call, mx_dtype common) {
-  if (!call->op->fast || !fast_enabled || any_empty(call->in, call->in_count) ||
+const mx_kernel *mx_kernel_choose(const mx_kernel *const *rows, mx_call *call, mx_dtype common) {
+  if (!rows || !fast_enabled || any_empty(call->in, call->in_count) ||
       any_empty(call->out, call->out_count))
     return NULL;
-  for (const mx_kernel *const *row = call->op->fast; *row; row++) {
+  for (const mx_kernel *const *row = rows; *row; row++) {
     const mx_kernel *kernel = *row;
     if (mx_dtype_in(common, kernel->dtypes) && (!kernel->accepts || kernel->accepts(call)) &&
         (!kernel->prepare || (call->state = prepare(kernel, call))))

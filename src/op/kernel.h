@@ -16,15 +16,22 @@ struct mx_kernel {
   mx_object *(*prepare)(const mx_call *call);
   // A failure here is raised when the outputs are next read.
   int (*run)(const mx_call *call);
+  // A GPU kernel is prepared and run with its GPU entered, and only gives it work. A kernel that
+  // serves any device moves elements through functions that take one.
+  enum { MX_ON_HOST, MX_ON_GPU, MX_ON_ANY_DEVICE } place;
+  bool waits; // it reads something back from the GPU, so it cannot be recorded
 };
 
-// Aligned memory that lasts until the running kernel returns. Not for use inside a parallel loop.
+// Aligned memory of the running kernel's device, which lasts until the kernel returns. Not for use
+// inside a parallel loop.
 void *mx_scratch(size_t bytes);
 
-// The first fast kernel that takes the call, or NULL. Sets `call->state` to a new reference.
-const mx_kernel *mx_kernel_choose_fast(mx_call *call, mx_dtype common);
+// The first of the kernels, which end with NULL, that takes the call; or NULL. Sets `call->state`
+// to a new reference.
+const mx_kernel *mx_kernel_choose(const mx_kernel *const *rows, mx_call *call, mx_dtype common);
 
-// Runs the kernel and takes back its scratch. On failure the message names the operator.
+// Runs the kernel and takes back its scratch. A host's kernel serves a GPU's arrays through copies.
+// On failure the message names the operator.
 int mx_kernel_run(const mx_kernel *kernel, const mx_call *call);
 
 // With fast kernels off, every operator runs its defining body.

@@ -62,6 +62,11 @@ typedef struct {
   mx_random_key key; // for `random` operators
 } mx_call;
 
+// The inputs and then the outputs.
+static inline mx_array *mx_call_operand(const mx_call *call, int index) {
+  return index < call->in_count ? call->in[index] : call->out[index - call->in_count];
+}
+
 // What a gradient rule is given. It sets dx[i] where need[i], leaving NULL for zero.
 typedef struct {
   mx_call call;  // arrays whose elements the rule does not use have no storage
@@ -113,7 +118,7 @@ struct mx_op {
   const mx_kernel *kernel;
   mx_arrays (*compose)(mx_builder *b, const mx_call *call);
   const mx_map *map;
-  const mx_kernel *const *fast; // ends with NULL
+  const mx_kernel *const *fast, *const *gpu; // to try first, on the host and on a GPU; end with NULL
 
   // A composition without a rule is differentiated through its parts.
   void (*grad)(mx_builder *b, const mx_grad *grad);

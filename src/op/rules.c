@@ -89,12 +89,22 @@ static void check_shapes(mx_builder *b, const mx_call *call) {
       check_deduction(b, call, &op->deductions[i]);
 }
 
+static void check_devices(mx_builder *b, const mx_call *call) {
+  for (int i = 1; i < call->in_count; i++)
+    if (call->in[i] && !mx_same_memory(call->in[i]->device, call->in[0]->device))
+      mx_builder_fail(b, "%s is on %s, but %s is on %s", NAME(i),
+                      MX_DEVICE_TEXT(call->in[i]->device), NAME(0),
+                      MX_DEVICE_TEXT(call->in[0]->device));
+}
+
 mx_dtype mx_rules_check_inputs(mx_builder *b, const mx_call *call) {
   check_presence(b, call);
   if (b->failed)
     return MX_FLOAT32;
   mx_dtype common = check_dtypes(b, call);
   check_shapes(b, call);
+  if (b->emit)
+    check_devices(b, call);
   return common;
 }
 
@@ -126,10 +136,11 @@ static mx_shape broadcast_inputs(mx_builder *b, const mx_call *call) {
   return shape;
 }
 
+// Beside inputs, only a kernel's parameter places the outputs: a composition's is a hint.
 static mx_device device_of(mx_builder *b, const mx_call *call) {
-  if (call->in_count)
-    return call->in[0]->device;
   const mx_param *param = call->op->device_param;
+  if (call->in_count && !(param && call->op->kernel))
+    return call->in[0]->device;
   mx_device device = param ? MX_PARAM_AT(mx_device, call->params, param) : b->device;
   if (device.type == MX_DEVICE_UNSET)
     device = b->device;

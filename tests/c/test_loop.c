@@ -100,7 +100,7 @@ static void check_copy(const mx_shape *shape, const mx_shape *strides, size_t si
     source[i] = random_below(256);
   const unsigned char *first = source + -lowest * size;
   mx_shape dense = mx_shape_strides(shape);
-  mx_strided_copy(shape, size, target, dense.dim, first, strides->dim);
+  mx_strided_copy(MX_HOST, shape, size, target, dense.dim, first, strides->dim);
   for (int64_t at = 0; at < count; at++) {
     const unsigned char *expected = first + offset_at(shape, strides, at) * (int64_t)size;
     REQUIRE(memcmp(target + at * size, expected, size) == 0);

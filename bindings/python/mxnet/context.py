@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 from _mxnet import _capi
 
 from ._scope import Current, Scoped
-from .base import MXNetError
 
 
 class _DefaultContext(Scoped):
@@ -36,7 +35,12 @@ class Context(metaclass=_DefaultContext):
 
     def empty_cache(self) -> None:
         """Returns the device's pooled memory to the system."""
-        _capi.empty_cache()
+        _capi.empty_cache(self.device_typeid, self.device_id)
+
+    def memory_stats(self) -> dict[str, int]:
+        """The bytes that are `used` now, `idle` in the pool, and were used at the `peak`."""
+        figures = _capi.pool_bytes(self.device_typeid, self.device_id)
+        return dict(zip(("used", "idle", "peak"), figures, strict=True))
 
     def __hash__(self) -> int:
         return hash((self.device_typeid, self.device_id))
@@ -75,13 +79,13 @@ def gpu(device_id: int = 0) -> Context:
 
 
 def num_gpus() -> int:
-    """The number of GPUs that can be used. The library has no GPU support, so there are none."""
-    return 0
+    """The number of GPUs that can be used: 0 without a driver, or in a build without CUDA."""
+    return _capi.gpu_count()
 
 
 def gpu_memory_info(device_id: int = 0) -> tuple[int, int]:
     """The free and total bytes of a GPU."""
-    raise MXNetError(f"gpu({device_id}) cannot be used: this build has no CUDA support")
+    return _capi.gpu_memory(device_id)
 
 
 def current_context() -> Context:

@@ -122,8 +122,7 @@ static mx_status differentiate(void *context, mx_arrays heads, mx_arrays gradien
   for (int i = 0; !status && i < gradients.count; i++) {
     const mx_array *like = self->inputs.items[i];
     mx_array *gradient = mx_array_new(&like->shape, like->dtype, like->device);
-    if (!(status = gradient ? 0 : -1))
-      memset(gradient->data, 0, mx_array_bytes(gradient));
+    status = gradient ? mx_array_zero(gradient) : -1;
     all.items[all.count++] = gradients.items[i] = gradient;
     requests[i] = MX_GRAD_WRITE;
   }

@@ -22,11 +22,17 @@ int MXCreateCachedOpEx(SymbolHandle handle, int num_flags, const char **keys, co
   MX_NEED(handle, out);
   MX_NEED_ITEMS(keys, num_flags);
   MX_NEED_ITEMS(vals, num_flags);
-  for (int i = 0; i < num_flags; i++)
+  int statics = 0;
+  for (int i = 0; i < num_flags; i++) {
     MX_TRY(check_hint(keys[i]));
+    statics += strncmp(keys[i], "static_", strlen("static_")) == 0 &&
+               (strcasecmp(vals[i], "true") == 0 || strcmp(vals[i], "1") == 0);
+  }
   mx_symbol *symbol = mx_c_snapshot(handle);
   *out = symbol ? mx_cached_op_new(symbol) : NULL;
   mx_release(symbol);
+  if (*out)
+    mx_cached_op_set_static(*out, statics >= 2);
   return *out ? 0 : -1;
 }
 

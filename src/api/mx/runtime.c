@@ -90,23 +90,26 @@ int MXSetNumOMPThreads(int thread_num) {
 
 int MXGetGPUCount(int *out) {
   MX_NEED(out);
-  *out = 0;
-  return 0;
+  return mx_api_gpu_count(out);
 }
 
+// In MiB.
 int MXGetGPUMemoryInformation(int dev, int *free_mem, int *total_mem) {
   MX_NEED(free_mem, total_mem);
-  return mx_device_check((mx_device){MX_GPU, dev});
+  uint64_t unused = 0, total = 0;
+  MX_TRY(MXGetGPUMemoryInformation64(dev, &unused, &total));
+  *free_mem = (int)(unused >> 20);
+  *total_mem = (int)(total >> 20);
+  return 0;
 }
 
 int MXGetGPUMemoryInformation64(int dev, uint64_t *free_mem, uint64_t *total_mem) {
   MX_NEED(free_mem, total_mem);
-  return mx_device_check((mx_device){MX_GPU, dev});
+  return mx_api_gpu_memory(dev, (int64_t *)free_mem, (int64_t *)total_mem);
 }
 
 int MXStorageEmptyCache(int dev_type, int dev_id) {
-  MX_TRY(mx_device_check((mx_device){dev_type, dev_id}));
-  return mx_api_empty_cache();
+  return mx_api_empty_cache(dev_type, dev_id);
 }
 
 int MXIsNumpyShape(int *curr) {

@@ -263,7 +263,7 @@ static mx_storage *packed_weight(const session *s, const mx_array *weight, mx_ob
   mx_storage *packed = (mx_storage *)mx_storage_find_derived(weight->storage, weight->data, maker);
   if (packed)
     return packed;
-  packed = mx_storage_new(dnnl_memory_desc_get_size(it->packed));
+  packed = mx_storage_new(MX_HOST, dnnl_memory_desc_get_size(it->packed));
   if (!packed || reorder(s, it, weight->data, packed->data, false)) {
     mx_release(packed);
     return NULL;

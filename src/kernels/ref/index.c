@@ -136,13 +136,6 @@ static void scatter(indexed *job) {
                   move_columns, job);
 }
 
-static void fill(const mx_array *array, mx_number value) {
-  int64_t element;
-  mx_number_store(&element, array->dtype, value);
-  mx_strided_copy(&MX_SHAPE(mx_array_size(array)), mx_dtype_size(array->dtype), array->data,
-                  (int64_t[]){1}, &element, (int64_t[]){0});
-}
-
 static int run_gather(const mx_call *call) {
   const mx_params__gather *params = call->params;
   indexed job;
@@ -160,7 +153,7 @@ static int run_scatter_add(const mx_call *call) {
   indexed job;
   MX_TRY(describe(&job, call->out[0], call->in[1], call->in[0], params->mode));
   job.move = dtype == MX_FLOAT32 ? add_float32 : dtype == MX_FLOAT64 ? add_float64 : add_int64;
-  fill(call->out[0], mx_number_whole(0));
+  mx_array_fill(call->out[0], mx_number_whole(0));
   scatter(&job);
   return 0;
 }
@@ -200,7 +193,7 @@ static int run_one_hot(const mx_call *call) {
   const int64_t *positions = scratch_indices(call->in[0]);
   if (!positions)
     return -1;
-  fill(call->out[0], params->off_value);
+  mx_array_fill(call->out[0], params->off_value);
   size_t size = mx_dtype_size(params->dtype);
   int64_t on;
   mx_number_store(&on, params->dtype, params->on_value);

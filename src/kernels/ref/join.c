@@ -14,11 +14,11 @@ static int run_join(const mx_call *call) {
   char *to = output->data;
   for (int i = 0; i < call->in_count; i++) {
     int64_t width = mx_shape_span(&call->in[i]->shape, axis, ndim);
-    mx_strided_copy(&MX_SHAPE(rows, width), size, to, strides, call->in[i]->data,
-                    (int64_t[]){width, 1});
+    MX_TRY(mx_strided_copy(output->device, &MX_SHAPE(rows, width), size, to, strides, call->in[i]->data,
+                    (int64_t[]){width, 1}));
     to += width * size;
   }
   return 0;
 }
 
-const mx_kernel mx_ref_join = {MX_ALL_DTYPES, .run = run_join};
+const mx_kernel mx_ref_join = {MX_ALL_DTYPES, .run = run_join, MX_ON_ANY_DEVICE};

@@ -14,27 +14,27 @@
 #endif
 
 typedef struct {
-  const reduction *job;
+  const mx_reduction *job;
   const real *first;
   int width;
   total totals[TILE];
 } TYPED(tile);
 
-MX_INLINE total TYPED(combine)(combiner how, total a, total x) {
+MX_INLINE total TYPED(combine)(mx_combiner how, total a, total x) {
   if (how == SUM || how == NORM || how == PRODUCT)
     return (total)(how == PRODUCT ? (ring)a * (ring)x : (ring)a + (ring)x);
   return ((how == MAXIMUM ? x > a : x < a) | IS_NAN(x)) ? x : a;
 }
 
-MX_INLINE total TYPED(term)(combiner how, total x) {
+MX_INLINE total TYPED(term)(mx_combiner how, total x) {
   return how == NORM ? TYPED(combine)(PRODUCT, x, x) : x;
 }
 
-MX_INLINE real TYPED(finish)(combiner how, total x) {
+MX_INLINE real TYPED(finish)(mx_combiner how, total x) {
   return how == NORM ? (real)sqrt((double)x) : (real)x;
 }
 
-MX_INLINE void TYPED(combine_rows)(combiner how, total *totals, const real *row, int64_t width,
+MX_INLINE void TYPED(combine_rows)(mx_combiner how, total *totals, const real *row, int64_t width,
                                    int64_t count, int64_t stride) {
   for (; count > 0; count--, row += stride)
 #pragma omp simd
@@ -42,7 +42,7 @@ MX_INLINE void TYPED(combine_rows)(combiner how, total *totals, const real *row,
       totals[i] = TYPED(combine)(how, totals[i], TYPED(term)(how, row[i]));
 }
 
-MX_INLINE void TYPED(add_by)(combiner how, TYPED(tile) * tile, const real *first, int64_t count) {
+MX_INLINE void TYPED(add_by)(mx_combiner how, TYPED(tile) * tile, const real *first, int64_t count) {
   if (tile->job->keeps_last) {
     int64_t stride = mx_loop_step(&tile->job->reduced, 0);
     TYPED(combine_rows)(how, tile->totals, first, tile->width, count, stride);
@@ -69,7 +69,7 @@ MX_VECTORIZED static void TYPED(add)(void *context, const int64_t *offsets, int6
 
 // Reduces positions [begin, end) of `job->reduced` into the first `width` totals.
 static void TYPED(fill_tile)(TYPED(tile) * tile, int64_t begin, int64_t end) {
-  const reduction *job = tile->job;
+  const mx_reduction *job = tile->job;
   total neutral = job->how == MAXIMUM   ? LOWEST
                   : job->how == MINIMUM ? HIGHEST
                                         : job->how == PRODUCT;
@@ -82,7 +82,7 @@ static void TYPED(fill_tile)(TYPED(tile) * tile, int64_t begin, int64_t end) {
 }
 
 static void TYPED(make_outputs)(void *context, const int64_t *offsets, int64_t count) {
-  const reduction *job = context;
+  const mx_reduction *job = context;
   TYPED(tile) tile;
   tile.job = job;
   for (int64_t done = 0; done < count; done += tile.width) {
@@ -105,7 +105,7 @@ static void TYPED(fill_parts)(void *context, int64_t begin, int64_t end) {
     TYPED(fill_tile)(&tiles[part], count * part / PARTS, count * (part + 1) / PARTS);
 }
 
-static int TYPED(reduce)(reduction *job) {
+static int TYPED(reduce)(mx_reduction *job) {
   int64_t outputs = mx_shape_size(&job->kept.shape), each = mx_shape_size(&job->reduced.shape);
   bool one_tile = outputs == 1 || (job->keeps_last && job->kept.shape.ndim == 1 && outputs <= TILE);
   if (!one_tile || outputs * each < 2 * (int64_t)MX_GRAIN) {

@@ -76,7 +76,7 @@ class Call:
     def apply(self, inputs, module=mx.nd, **extras):
         """The outputs for arrays or symbols. Random operators give the same numbers each time."""
         function = find_operator(module, self.name)
-        mx.random.seed(self.seed)
+        mx.random.seed(self.seed, mx.current_context())
         if self.ports is None:
             return listed(function(*inputs, **self.params, **extras))
         named = dict(zip(self.ports, inputs, strict=True))

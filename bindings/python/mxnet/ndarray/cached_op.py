@@ -23,20 +23,22 @@ _HINTS = {
 class CachedOp:
     """Runs a symbol as one planned graph, forward and backward. Any thread may call it.
 
-    `flags` are pairs of MXNet's tuning hints, such as `static_alloc`. Every graph is planned in
-    full for each new set of shapes, so they change nothing.
+    `flags` are pairs of MXNet's tuning hints, and every graph is planned in full whatever they
+    say. With both `static_alloc` and `static_shape`, a GPU replays the calls as CUDA graphs.
     """
 
     def __init__(
         self, sym: Symbol, flags: Iterable[tuple[str, Any]] = (), thread_safe: bool = False
     ) -> None:
-        if unknown := {key for key, _ in flags} - _HINTS:
+        self._flags = dict(flags)
+        if unknown := self._flags.keys() - _HINTS:
             raise MXNetError(f"CachedOp has no flag {', '.join(sorted(unknown))}")
         self._symbol = sym
-        self._handle = _capi.cached_op_new(sym._handle)
+        wishes = (str(self._flags.get(key)).lower() for key in ("static_alloc", "static_shape"))
+        self._handle = _capi.cached_op_new(sym._handle, all(w in ("true", "1") for w in wishes))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CachedOp, (self._symbol,)
+        return CachedOp, (self._symbol, tuple(self._flags.items()))
 
     def _register_op_hook(
         self, callback: Callable[[str, str, NDArray], Any], monitor_all: bool = False

@@ -1,0 +1,36 @@
+# CUDA support. The build needs only the toolkit's headers: the driver and the libraries are loaded
+# at first use, and NVRTC compiles the kernels then, from text that is embedded here.
+find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
+if(NVCC)
+  file(REAL_PATH ${NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH toolkit)
+  cmake_path(GET toolkit PARENT_PATH toolkit)
+endif()
+set(roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_PATH} ${toolkit} /usr/local/cuda)
+find_path(CUDA_INCLUDE nvrtc.h HINTS ${roots} PATH_SUFFIXES include NO_CMAKE_FIND_ROOT_PATH)
+find_library(NVRTC_LIBRARY nvrtc HINTS ${roots} PATH_SUFFIXES lib64 lib NO_CMAKE_FIND_ROOT_PATH)
+if(CUDA_INCLUDE AND NVRTC_LIBRARY)
+  file(STRINGS ${CUDA_INCLUDE}/cuda.h version REGEX "^#define CUDA_VERSION ")
+  string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9]$" "\\1" CUDA_MAJOR "${version}")
+endif()
+if(NOT CUDA_MAJOR GREATER_EQUAL 13)
+  message(STATUS "Building without CUDA, which needs the toolkit of version 13")
+  return()
+endif()
+
+set(USE_CUDA ON)
+cmake_path(GET NVRTC_LIBRARY PARENT_PATH CUDA_FOLDER)
+file(GLOB kernels CONFIGURE_DEPENDS src/kernels/cuda/*.cu)
+add_custom_command(
+  OUTPUT ${GEN}/cuda_sources.c
+  COMMAND Python::Interpreter -m gen.embed ${CMAKE_SOURCE_DIR}/src ${GEN}/cuda_sources.c
+  DEPENDS ${kernels} gen/embed.py ${GEN}/stamp
+  DEPFILE ${GEN}/cuda_sources.d
+  WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  COMMENT "Embedding the CUDA kernels")
+file(GLOB launchers CONFIGURE_DEPENDS src/array/cuda/*.c src/kernels/cuda/*.c)
+target_sources(objects PRIVATE ${launchers} ${GEN}/cuda_sources.c)
+target_compile_definitions(dependencies INTERFACE MX_USE_CUDA)
+target_compile_definitions(objects PRIVATE MX_CUDA_MAJOR=${CUDA_MAJOR}
+                                           MX_CUDA_FOLDER="${CUDA_FOLDER}")
+target_include_directories(dependencies SYSTEM INTERFACE ${CUDA_INCLUDE})

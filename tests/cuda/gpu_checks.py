@@ -1,0 +1,55 @@
+"""What the GPU's tests share."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import contextmanager
+
+import mxnet as mx
+import numpy as np
+import pytest
+from spec_cases import assert_same_results, coarsest
+
+GPU = mx.gpu(0)
+DRIVER = ctypes.CDLL("libcuda.so.1")
+SIMULATED = hasattr(DRIVER, "simulated_count")
+COUNTERS = ("launches", "graph_launches", "allocations", "waits", "library_calls")
+
+needs_simulator = pytest.mark.skipif(not SIMULATED, reason="it looks inside the simulator")
+needs_two_gpus = pytest.mark.skipif(mx.context.num_gpus() < 2, reason="there is only one GPU")
+
+
+@contextmanager
+def counting():
+    """Gives a dictionary that ends up with what the simulator was asked to do in the block."""
+    counts = {name: -DRIVER.simulated_count(k) for k, name in enumerate(COUNTERS)}
+    yield counts
+    for k, name in enumerate(COUNTERS):
+        counts[name] += DRIVER.simulated_count(k)
+
+
+def compare_with_cpu(call, variables=(), apply=None):
+    """Runs a spec_calls.Call on both, forward and backward. `apply` is for the GPU alone."""
+    expected = call.run(variables)
+    with GPU:
+        actual = call.run(variables, apply)
+    assert actual.dtypes == expected.dtypes
+    assert_same_results(actual, expected, coarsest(call.dtypes + actual.dtypes))
+
+
+def on_gpu(values, dtype="float32", gpu=0):
+    return mx.nd.array(np.asarray(values), dtype=dtype, ctx=mx.gpu(gpu))
+
+
+def run_program(program, **environment):
+    """The output of a new Python process, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, "-c", "import mxnet as mx\n" + textwrap.dedent(program)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
