@@ -100,7 +100,9 @@ def _callers(spec: Spec, names: set[str], gradients: bool) -> set[str]:
     for name, op in spec.by_name.items():
         formulas[name] = [op.compose, *((op.grad or {}).values() if gradients else ())]
     called = {
-        name: {n for text in texts if text for n in syntax.names_in(*syntax.parse(text, spec.macros))}
+        name: {
+            n for text in texts if text for n in syntax.names_in(*syntax.parse(text, spec.macros))
+        }
         for name, texts in formulas.items()
     }
     while found := {name for name in called.keys() - names if names & called[name]}:

@@ -35,7 +35,9 @@ def embed(root: Path, output: Path) -> None:
         texts |= reached
     lines = ["// Generated from src/. Do not edit.", '#include "kernels/cuda/sources.h"', ""]
     lines.append("const mx_cuda_source mx_cuda_sources[] = {")
-    lines += [f'  {{"{k}", {c_string(text)}, "{digests.get(k, "")}"}},' for k, text in texts.items()]
+    lines += [
+        f'  {{"{k}", {c_string(text)}, "{digests.get(k, "")}"}},' for k, text in texts.items()
+    ]
     lines += ["};", f"const int mx_cuda_source_count = {len(texts)};", ""]
     output.write_text("\n".join(lines), encoding="utf-8")
     sources = [str(root / name).replace(" ", "\\ ") for name, text in texts.items() if text]

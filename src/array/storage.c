@@ -64,7 +64,8 @@ int mx_memory_copy(mx_address to, mx_address from, size_t bytes) {
   if (!overlap)
     return mx_gpu_copy(to, from, bytes);
   mx_address between = {to.device, mx_pool_take(to.device, bytes)};
-  int status = !between.data || mx_gpu_copy(between, from, bytes) || mx_gpu_copy(to, between, bytes);
+  int status =
+      !between.data || mx_gpu_copy(between, from, bytes) || mx_gpu_copy(to, between, bytes);
   mx_pool_give(to.device, between.data, bytes);
   return status ? -1 : 0;
 }

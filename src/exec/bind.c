@@ -7,7 +7,7 @@ typedef struct {
   mx_executor *executor;
   const mx_binding *bindings;
   mx_arrays spare_outputs;
-  mx_shape *shapes;   // for each value, if any had to be inferred
+  mx_shape *shapes; // for each value, if any had to be inferred
   mx_dtype *dtypes;
 } binder;
 
@@ -86,7 +86,8 @@ static mx_array *make_array(const mx_shape *shape, mx_dtype dtype, mx_device dev
                             const mx_array *spare) {
   if (mx_shape_check(shape))
     return NULL;
-  bool fits = spare && spare->dtype == dtype && mx_same_memory(spare->device, device) && mx_array_size(spare) >= mx_shape_size(shape);
+  bool fits = spare && spare->dtype == dtype && mx_same_memory(spare->device, device) &&
+              mx_array_size(spare) >= mx_shape_size(shape);
   mx_array *array = fits ? mx_array_alias(spare) : mx_array_new(shape, dtype, device);
   if (array && fits)
     array->shape = *shape;

@@ -34,7 +34,7 @@ struct mx_executor {
   bool dynamic;
 
   // The rest is private.
-  mx_graph merged; // `graph` without repeats, which is what runs
+  mx_graph merged;    // `graph` without repeats, which is what runs
   mx_device *devices; // for each node. If they span several memories, `graph` has them and runs
   bool np_shape;
   bool *needs; // for each variable, whether it has a gradient

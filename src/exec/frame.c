@@ -119,8 +119,9 @@ static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
     if (made[i] && frame->fault)
       mx_array_spoil(made[i], frame->fault);
     if (made[i] && !results[i])
-      MX_TRY(!(results[i] = frame->steady ? mx_steady_hand_out(frame, (int)(made + i - frame->outside))
-                                          : mx_array_alias(made[i])));
+      MX_TRY(!(results[i] = frame->steady
+                                ? mx_steady_hand_out(frame, (int)(made + i - frame->outside))
+                                : mx_array_alias(made[i])));
   }
   return 0;
 }
@@ -130,7 +131,8 @@ int mx_frame_forward(mx_frame *frame, mx_array *const *inputs, mx_array **output
   const mx_plan *plan = frame->plan;
   MX_TRY(attach(frame, plan->inputs, inputs));
   if (!frame->arena)
-    frame->arena = frame->steady ? mx_steady_arena(frame) : mx_pool_take(plan->pool, plan->arena_bytes);
+    frame->arena =
+        frame->steady ? mx_steady_arena(frame) : mx_pool_take(plan->pool, plan->arena_bytes);
   MX_TRY(!frame->arena);
   mx_release(frame->fault);
   frame->fault = NULL;

@@ -45,7 +45,7 @@ typedef struct {
   mx_object object;
   mx_plan *plan;
   mx_steady *steady; // NULL unless exec/steady.h made it so
-  void *arena; // NULL unless it holds what a backward pass needs
+  void *arena;       // NULL unless it holds what a backward pass needs
   mx_random_key first_key;
   mx_fault *fault;
   mx_array **outside; // handles without history, in the order of `plan->outside`

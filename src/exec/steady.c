@@ -108,7 +108,8 @@ static mx_object *record(const mx_frame *frame, mx_step_runner *run, const void 
   return NULL;
 }
 
-static int run_entered(mx_frame *frame, int first, int last, mx_step_runner *run, const void *context) {
+static int run_entered(mx_frame *frame, int first, int last, mx_step_runner *run,
+                       const void *context) {
   mx_steady *self = frame->steady;
   const mx_plan *plan = frame->plan;
   bool backward = first == plan->forward_steps;

@@ -30,7 +30,8 @@ void mx_memory_find_owners(const mx_program *program, int *owners) {
 
 static size_t room_for(const planner *job, int slot) {
   const mx_array *value = job->program->values.items[slot];
-  return mx_aligned(mx_array_bytes(value), mx_is_gpu(value->device) ? MX_GPU_ALIGNMENT : MX_ALIGNMENT);
+  return mx_aligned(mx_array_bytes(value),
+                    mx_is_gpu(value->device) ? MX_GPU_ALIGNMENT : MX_ALIGNMENT);
 }
 
 static void remove_gap(planner *job, int index) {

@@ -9,10 +9,10 @@ const mx_op mx_chain_op = {.name = "fused",
                            .variadic = true};
 
 static mx_scalar scalar_of(const mx_param *param, const void *params, mx_dtype dtype) {
-  mx_number number =
-      param->type == MX_PARAM_NUMBER  ? MX_PARAM_AT(mx_number, params, param)
-      : param->type == MX_PARAM_FLOAT ? mx_number_real(MX_PARAM_AT(double, params, param))
-                                      : mx_number_whole(MX_PARAM_AT(int64_t, params, param));
+  mx_number number = param->type == MX_PARAM_NUMBER ? MX_PARAM_AT(mx_number, params, param)
+                     : param->type == MX_PARAM_FLOAT
+                         ? mx_number_real(MX_PARAM_AT(double, params, param))
+                         : mx_number_whole(MX_PARAM_AT(int64_t, params, param));
   mx_scalar scalar = {.as_int64 = dtype == MX_INT64 ? number.whole : 0};
   if (dtype == MX_FLOAT32)
     scalar.as_float32 = (float)number.real;

@@ -63,9 +63,9 @@ mx_dtype mx_map_dtype(const mx_call *call) {
   unsigned wide = 0;
   for (int k = 0; k < call->in_count + call->out_count; k++)
     wide |= MX_ONLY(mx_dtype_wide(mx_call_operand(call, k)->dtype));
-  return wide == MX_ONLY(MX_FLOAT32)                       ? MX_FLOAT32
+  return wide == MX_ONLY(MX_FLOAT32)                         ? MX_FLOAT32
          : wide == MX_ONLY(MX_INT64) && call->op->map->int64 ? MX_INT64
-                                                           : MX_FLOAT64;
+                                                             : MX_FLOAT64;
 }
 
 static int run_map(const mx_call *call) {
@@ -80,7 +80,9 @@ static int run_map(const mx_call *call) {
   mx_loop_simplify(&job.loop);
   const mx_map *map = call->op->map;
   job.dtype = mx_map_dtype(call);
-  job.run = job.dtype == MX_FLOAT32 ? map->float32 : job.dtype == MX_INT64 ? map->int64 : map->float64;
+  job.run = job.dtype == MX_FLOAT32 ? map->float32
+            : job.dtype == MX_INT64 ? map->int64
+                                    : map->float64;
   job.direct = true;
   for (int k = 0; k < job.loop.operand_count; k++)
     job.direct &= job.operands[k]->dtype == job.dtype && mx_loop_step(&job.loop, k) == 1;

@@ -1,4 +1,5 @@
-// What the kernels of reductions share. The output has the input's rank, with 1 on the reduced axes.
+// What the kernels of reductions share. The output has the input's rank, with 1 on the reduced
+// axes.
 #pragma once
 
 #include "kernels/loop.h"

@@ -118,7 +118,8 @@ struct mx_op {
   const mx_kernel *kernel;
   mx_arrays (*compose)(mx_builder *b, const mx_call *call);
   const mx_map *map;
-  const mx_kernel *const *fast, *const *gpu; // to try first, on the host and on a GPU; end with NULL
+  const mx_kernel *const *fast, *const
+                                    *gpu; // to try first, on the host and on a GPU; end with NULL
 
   // A composition without a rule is differentiated through its parts.
   void (*grad)(mx_builder *b, const mx_grad *grad);

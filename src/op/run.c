@@ -96,8 +96,9 @@ static int run_on_copies(const mx_kernel *kernel, const mx_call *call, mx_array 
       MX_TRY(!(copies[i] = mx_array_new(&call->in[i]->shape, call->in[i]->dtype, MX_HOST)) ||
              mx_array_convert(copies[i], call->in[i]));
   for (int i = 0; i < call->out_count; i++)
-    MX_TRY(!(copied.out[i] = mx_array_describe(&call->out[i]->shape, call->out[i]->dtype, MX_HOST)) ||
-           (!call->op->dynamic && mx_array_allocate(copied.out[i])));
+    MX_TRY(
+        !(copied.out[i] = mx_array_describe(&call->out[i]->shape, call->out[i]->dtype, MX_HOST)) ||
+        (!call->op->dynamic && mx_array_allocate(copied.out[i])));
   MX_TRY(run_with_scratch(kernel, &copied, MX_HOST));
   for (int i = 0; i < call->in_count; i++)
     if (call->in[i] && call->op->inputs[mx_op_input_port(call->op, i)].mutated)

@@ -88,12 +88,16 @@ def train(ctx, flags, steps=8, calls=1):
             loss.backward(retain_graph=True)
         loss.backward()
         trainer.step(5)
-    return [each.asnumpy() for each in (*outputs, *(p.data() for p in net.collect_params().values()))]
+    return [
+        each.asnumpy() for each in (*outputs, *(p.data() for p in net.collect_params().values()))
+    ]
 
 
 @pytest.mark.parametrize("calls", [1, 2, 6])
 def test_replayed_training_gives_what_plain_training_gives(calls):
-    for replayed, plain in zip(train(GPU, STATIC, calls=calls), train(GPU, {}, calls=calls), strict=True):
+    for replayed, plain in zip(
+        train(GPU, STATIC, calls=calls), train(GPU, {}, calls=calls), strict=True
+    ):
         np.testing.assert_array_equal(replayed, plain)
 
 
@@ -156,7 +160,7 @@ def test_groups_put_one_graph_on_several_devices():
     places = {"first": mx.gpu(0), "second": mx.cpu(), "third": mx.gpu(1)}
     executor = result.simple_bind(mx.cpu(), group2ctx=places, a=(1,))
     assert [each.context for each in executor.arg_arrays] == [mx.gpu(0), mx.gpu(0), mx.cpu()]
-    (output,) = executor.forward(is_train=True, a=[2], b=[3], c=[1])
+    (output,) = executor.forward(is_train=True, a=np.array([2]), b=np.array([3]), c=np.array([1]))
     executor.backward(mx.nd.ones(1))
     assert (output.context, output.asscalar()) == (mx.gpu(1), 49)
     assert [each.asscalar() for each in executor.grad_arrays] == [42, 28, 14]

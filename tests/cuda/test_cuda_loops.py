@@ -17,7 +17,9 @@ def test_broadcasting_at_any_alignment(dtype):
     pairs = [*itertools.product(shapes, shapes), ((7, 3), (3,)), ((7, 1), (3,)), ((70001,), (1,))]
     for (left, right), offset in itertools.product(pairs, (0, 1)):
         values = [np.random.randint(0, 100, offset + np.prod(shape)) for shape in (left, right)]
-        a, b = (on_gpu(v, dtype)[offset:].reshape(s) for v, s in zip(values, (left, right), strict=True))
+        a, b = (
+            on_gpu(v, dtype)[offset:].reshape(s) for v, s in zip(values, (left, right), strict=True)
+        )
         assert ((a + b).asnumpy() == a.asnumpy() + b.asnumpy()).all(), (left, right, offset)
 
 

@@ -95,7 +95,8 @@ static int enqueue(mx_address to, mx_address from, CUcontext source, size_t byte
   if (!mx_is_gpu(to.device))
     return MX_CUDA(cuMemcpyDtoHAsync, to.data, origin, bytes, mx_cuda_stream());
   if (source)
-    return MX_CUDA(cuMemcpyPeerAsync, target, gpu->context, origin, source, bytes, mx_cuda_stream());
+    return MX_CUDA(cuMemcpyPeerAsync, target, gpu->context, origin, source, bytes,
+                   mx_cuda_stream());
   return MX_CUDA(cuMemcpyDtoDAsync, target, origin, bytes, mx_cuda_stream());
 }
 

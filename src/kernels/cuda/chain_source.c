@@ -5,7 +5,8 @@
 enum { VECTOR_BYTES = 16, WIDEST = 8 };
 
 mx_chain_source mx_chain_source_of(const mx_chain *chain, const mx_call *call) {
-  mx_chain_source source = {chain, call->in_count, call->in_count + call->out_count, .width = WIDEST};
+  mx_chain_source source = {chain, call->in_count, call->in_count + call->out_count,
+                            .width = WIDEST};
   for (int k = 0; k < source.operand_count; k++) {
     if (k >= call->in_count || call->op->inputs[mx_op_input_port(call->op, k)].mutated)
       source.written |= 1U << k;
@@ -56,10 +57,11 @@ static void write_link(FILE *stream, const mx_chain *chain, const mx_link *link)
 int mx_chain_source_write(FILE *stream, const void *context) {
   const mx_chain_source *source = context;
   const mx_chain *chain = source->chain;
-  fprintf(stream,
-          "struct chain {\n  static constexpr int WIDTH = %d;\n"
-          "  template <class Job> static __forceinline__ void run(const Job &job, int64_t first) {\n",
-          source->width);
+  fprintf(
+      stream,
+      "struct chain {\n  static constexpr int WIDTH = %d;\n"
+      "  template <class Job> static __forceinline__ void run(const Job &job, int64_t first) {\n",
+      source->width);
   for (int k = 0; k < chain->value_count; k++)
     if (k < source->in_count)
       fprintf(stream, "    auto x%d = fetch<%s, WIDTH>(job, %d, first);\n", k,

@@ -22,7 +22,8 @@ static MX_LIBRARY_TYPE(FUNCTIONS) nvrtc;
 
 static int load_compiler(void) {
   static const char *const names[] = MX_LIBRARY_NAMES(FUNCTIONS);
-  static mx_library library = {"libnvrtc.so." MX_TEXT(MX_CUDA_MAJOR), MX_CUDA_FOLDER, names, &nvrtc};
+  static mx_library library = {"libnvrtc.so." MX_TEXT(MX_CUDA_MAJOR), MX_CUDA_FOLDER, names,
+                               &nvrtc};
   return mx_library_load(&library) ? mx_fail_within("CUDA's compiler, NVRTC, is missing") : 0;
 }
 
@@ -155,7 +156,9 @@ static void keep(char *path, const mx_cuda_binary *binary) {
 static char *cache_path(const char *source, const char *expression, int capability) {
   const char *chosen = getenv("MXNET_KERNEL_CACHE"), *caches = getenv("XDG_CACHE_HOME");
   const char *root = chosen ? chosen : caches && *caches ? caches : getenv("HOME");
-  const char *rest = chosen ? "" : root == caches ? "/libmxnet/kernels" : "/.cache/libmxnet/kernels";
+  const char *rest = chosen           ? ""
+                     : root == caches ? "/libmxnet/kernels"
+                                      : "/.cache/libmxnet/kernels";
   int major = 0, minor = 0;
   if (!root || !*root || nvrtc.nvrtcVersion(&major, &minor))
     return NULL;
@@ -168,7 +171,8 @@ int mx_cuda_build(const char *file, const char *addition, const char *expression
                   mx_cuda_binary *binary) {
   static const char folder[] = "kernels/cuda/";
   const mx_cuda_source *found = NULL;
-  for (const mx_cuda_source *at = mx_cuda_sources; at < mx_cuda_sources + mx_cuda_source_count; at++)
+  for (const mx_cuda_source *at = mx_cuda_sources; at < mx_cuda_sources + mx_cuda_source_count;
+       at++)
     if (strncmp(at->name, folder, strlen(folder)) == 0 &&
         strcmp(at->name + strlen(folder), file) == 0)
       found = at;

@@ -109,8 +109,7 @@ __noinline__ inline int64_t offset_of(const mx_shape &shape, const int64_t *stri
   for (int axis = shape.ndim - 1; axis > 0; axis--) {
     int64_t size = shape.dim[axis];
     // Division is several times faster in 32 bits.
-    int64_t outer =
-        (position | size) >> 32 ? position / size : (uint32_t)position / (uint32_t)size;
+    int64_t outer = (position | size) >> 32 ? position / size : (uint32_t)position / (uint32_t)size;
     offset += (position - outer * size) * strides[axis];
     position = outer;
   }

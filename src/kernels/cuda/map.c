@@ -15,7 +15,8 @@ static void describe(mx_map_job *job, const mx_call *call, const mx_chain_source
   for (int k = 0; k < source->operand_count; k++)
     mx_loop_add_broadcast(loop, &mx_call_operand(call, k)->shape);
   mx_loop_simplify(loop);
-  bool one_row = loop->shape.ndim == 1 || loop->shape.dim[loop->shape.ndim - 1] % source->width == 0;
+  bool one_row =
+      loop->shape.ndim == 1 || loop->shape.dim[loop->shape.ndim - 1] % source->width == 0;
   for (int k = 0; k < source->operand_count; k++) {
     const mx_array *array = mx_call_operand(call, k);
     bool dense = mx_array_size(array) == job->count;
@@ -61,7 +62,8 @@ static bool conflicts(const batch *held, const mx_call *call, const mx_chain_sou
     for (int j = 0; j < source->operand_count; j++)
       for (int k = 0; k < source->operand_count; k++) {
         const mx_array *array = mx_call_operand(call, k);
-        uintptr_t own = (uintptr_t)array->data, other = (uintptr_t)held->job.groups[group].operands[j];
+        uintptr_t own = (uintptr_t)array->data,
+                  other = (uintptr_t)held->job.groups[group].operands[j];
         if ((source->written >> j | source->written >> k) & 1 &&
             own < other + held->bytes[group][j] && other < own + mx_array_bytes(array))
           return true;

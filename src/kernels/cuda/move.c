@@ -27,7 +27,8 @@ static int launch_copy(mx_move_job *job, size_t size) {
     contiguous--;
   if (contiguous < 0 || job->to_strides[last] != 1 || job->from_strides[last] <= 1 ||
       MX_MIN(job->shape.dim[contiguous], job->shape.dim[last]) < NARROWEST_TILE)
-    return mx_cuda_launch(mx_cuda_grid_for(job->count), job, "move.cu", "copy<uint%zu_t>", 8 * size);
+    return mx_cuda_launch(mx_cuda_grid_for(job->count), job, "move.cu", "copy<uint%zu_t>",
+                          8 * size);
   split_off_matrix(job, contiguous);
   mx_cuda_grid grid = {{mx_cuda_blocks(job->count)}, {MX_TILE, MX_TILE_ROWS}};
   return mx_cuda_launch(grid, job, "move.cu", "transpose<uint%zu_t>", 8 * size);

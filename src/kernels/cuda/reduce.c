@@ -49,10 +49,14 @@ static int run(const mx_call *call) {
   if (parts > 1) {
     MX_TRY(!(job.output = mx_scratch(parts * job.outputs * sizeof(double))));
     MX_TRY(launch(grid, &job, whole.how, call->in[0]->dtype));
-    job = (mx_reduce_job){job.output,          whole.output,
-                          job.outputs,         parts,
-                          job.outputs > 1,     .kept = MX_SHAPE(job.outputs),
-                          .reduced = MX_SHAPE(parts), .kept_strides = {1},
+    job = (mx_reduce_job){job.output,
+                          whole.output,
+                          job.outputs,
+                          parts,
+                          job.outputs > 1,
+                          .kept = MX_SHAPE(job.outputs),
+                          .reduced = MX_SHAPE(parts),
+                          .kept_strides = {1},
                           .reduced_strides = {job.outputs}};
     grid = grid_of(&job);
   }

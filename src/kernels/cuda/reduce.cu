@@ -54,8 +54,10 @@ template <class Total> using smallest = extreme<Total, false>;
 
 template <class T, class How> __global__ void reduce(JOB(mx_reduce_job)) {
   using Total = decltype(How::neutral());
-  int side = job.keeps_last ? blockDim.x : blockDim.y, place = job.keeps_last ? threadIdx.x : threadIdx.y;
-  int team = job.keeps_last ? blockDim.y : blockDim.x, member = job.keeps_last ? threadIdx.y : threadIdx.x;
+  int side = job.keeps_last ? blockDim.x : blockDim.y,
+      place = job.keeps_last ? threadIdx.x : threadIdx.y;
+  int team = job.keeps_last ? blockDim.y : blockDim.x,
+      member = job.keeps_last ? threadIdx.y : threadIdx.x;
   for (int64_t start = (int64_t)blockIdx.x * side; start < job.outputs;
        start += (int64_t)gridDim.x * side) {
     int64_t output = start + place;

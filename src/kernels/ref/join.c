@@ -14,8 +14,8 @@ static int run_join(const mx_call *call) {
   char *to = output->data;
   for (int i = 0; i < call->in_count; i++) {
     int64_t width = mx_shape_span(&call->in[i]->shape, axis, ndim);
-    MX_TRY(mx_strided_copy(output->device, &MX_SHAPE(rows, width), size, to, strides, call->in[i]->data,
-                    (int64_t[]){width, 1}));
+    MX_TRY(mx_strided_copy(output->device, &MX_SHAPE(rows, width), size, to, strides,
+                           call->in[i]->data, (int64_t[]){width, 1}));
     to += width * size;
   }
   return 0;

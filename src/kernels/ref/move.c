@@ -72,8 +72,8 @@ static int run_window_put(const mx_call *call) {
     return 0;
   mx_shape strides;
   void *first = locate(output, &params->begin, &params->step, &value->shape, &strides);
-  return mx_strided_copy(output->device, &value->shape, mx_dtype_size(value->dtype), first, strides.dim, value->data,
-                  mx_shape_strides(&value->shape).dim);
+  return mx_strided_copy(output->device, &value->shape, mx_dtype_size(value->dtype), first,
+                         strides.dim, value->data, mx_shape_strides(&value->shape).dim);
 }
 
 const mx_kernel mx_ref_window_put = {MX_ALL_DTYPES, .run = run_window_put, MX_ON_ANY_DEVICE};

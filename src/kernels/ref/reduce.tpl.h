@@ -42,7 +42,8 @@ MX_INLINE void TYPED(combine_rows)(mx_combiner how, total *totals, const real *r
       totals[i] = TYPED(combine)(how, totals[i], TYPED(term)(how, row[i]));
 }
 
-MX_INLINE void TYPED(add_by)(mx_combiner how, TYPED(tile) * tile, const real *first, int64_t count) {
+MX_INLINE void TYPED(add_by)(mx_combiner how, TYPED(tile) * tile, const real *first,
+                             int64_t count) {
   if (tile->job->keeps_last) {
     int64_t stride = mx_loop_step(&tile->job->reduced, 0);
     TYPED(combine_rows)(how, tile->totals, first, tile->width, count, stride);

@@ -89,7 +89,8 @@ BINARY(nextafter)
 #define isinf __builtin_isinf
 #define isfinite __builtin_isfinite
 
-template <auto kernel> struct entry;
+                        template <auto kernel>
+                        struct entry;
 template <class... Arguments, void (*kernel)(Arguments...)> struct entry<kernel> {
   static constexpr unsigned long sizes[] = {sizeof(Arguments)..., 0};
   template <unsigned long... indices> static void run(void *const *arguments) {

@@ -141,8 +141,9 @@ void expose_memory(unsigned gpus) {
 
 static int compare_blocks(const void *a, const void *b) {
   const block *first = a, *second = b;
-  return first->start + first->bytes <= second->start ? -1
-         : second->start + second->bytes <= first->start;
+  return first->start + first->bytes <= second->start
+             ? -1
+             : second->start + second->bytes <= first->start;
 }
 
 static const block *block_at(const void *address) {

@@ -220,7 +220,8 @@ static CUresult start_transfer(CUstream stream, transfer job) {
       (from && to < from + job.bytes && from < to + job.bytes))
     return refuse(CUDA_ERROR_INVALID_VALUE, "a copy of %zu bytes leaves its block or overlaps",
                   job.bytes);
-  bool pageable = (job.to_gpu < 0 && !is_pinned(to)) || (from && job.from_gpu < 0 && !is_pinned(from));
+  bool pageable =
+      (job.to_gpu < 0 && !is_pinned(to)) || (from && job.from_gpu < 0 && !is_pinned(from));
   CUresult result = enqueue(stream, run_transfer, &job, sizeof job);
   return result || !pageable ? result : finish(stream);
 }
@@ -245,7 +246,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext target, CUdeviceptr from, CUcontext source,
                            size_t bytes, CUstream stream) {
-  return start_transfer(stream,
-                        (transfer){(void *)to, (void *)from, bytes, gpu_of(target), gpu_of(source)});
+  return start_transfer(
+      stream, (transfer){(void *)to, (void *)from, bytes, gpu_of(target), gpu_of(source)});
 }
 // NOLINTEND(performance-no-int-to-ptr)
