@@ -32,5 +32,6 @@ file(GLOB launchers CONFIGURE_DEPENDS src/array/cuda/*.c src/kernels/cuda/*.c)
 target_sources(objects PRIVATE ${launchers} ${GEN}/cuda_sources.c)
 target_compile_definitions(dependencies INTERFACE MX_USE_CUDA)
 target_compile_definitions(objects PRIVATE MX_CUDA_MAJOR=${CUDA_MAJOR}
-                                           MX_CUDA_FOLDER="${CUDA_FOLDER}")
+                                           MX_CUDA_FOLDER="${CUDA_FOLDER}"
+                                           MX_CUDA_INCLUDE="${CUDA_INCLUDE}")
 target_include_directories(dependencies SYSTEM INTERFACE ${CUDA_INCLUDE})

@@ -45,26 +45,38 @@ static void deliver_output(mx_builder *b, mx_executor *executor, int index, mx_a
   mx_array_assign(*bound, output);
 }
 
+// A monitor sees the gradients of all that is trained on, whether or not they are requested.
+static bool is_differentiated(const mx_executor *executor, int variable, bool tapped) {
+  return executor->needs[variable] ||
+         (tapped && !mx_graph_variable(&executor->graph, variable)->auxiliary &&
+          mx_dtype_in(executor->values.items[variable]->dtype, MX_FLOATS));
+}
+
 // Runs node by node, on the tape.
 static int forward_unplanned(mx_executor *executor, bool training) {
+  const mx_graph *graph = &executor->graph;
+  bool tapped = executor->monitor.call && training;
+  int count = executor->values.count + executor->outputs.count;
+  for (int i = 0; tapped && i < graph->nodes.count; i++)
+    count += graph->nodes.items[i].node->input_count;
+  mx_array **kept = MX_NEW(mx_array *, count);
+  if (!kept)
+    return -1;
   mx_builder b = builder_for(executor, training);
   b.record = mx_tape_record;
-  mx_arrays inputs = mx_builder_list(&b, executor->values.count, NULL);
+  mx_arrays inputs = {kept, executor->values.count};
   for (int i = 0; i < inputs.count && !b.failed; i++)
-    if ((inputs.items[i] = mx_builder_hold(&b, mx_array_alias(executor->values.items[i]))) &&
-        executor->needs[i])
-      mx_builder_check(&b, mx_tape_mark_variable(inputs.items[i], NULL, MX_GRAD_WRITE));
-  mx_arrays outputs = mx_graph_apply(&b, &executor->graph, inputs, &executor->monitor);
+    mx_builder_check(&b, !(kept[i] = mx_array_alias(executor->values.items[i])) ||
+                             (is_differentiated(executor, i, tapped) &&
+                              mx_tape_mark_variable(kept[i], NULL, MX_GRAD_WRITE)));
+  mx_arrays outputs = mx_graph_apply_tapped(&b, graph, inputs, &executor->monitor,
+                                            tapped ? kept + inputs.count : NULL);
   for (int i = 0; i < outputs.count && !b.failed; i++)
-    deliver_output(&b, executor, i, outputs.items[i]);
-  int count = inputs.count + outputs.count;
-  mx_array **kept = b.failed ? NULL : MX_NEW(mx_array *, count);
-  if (mx_builder_check(&b, !kept)) {
-    for (int i = 0; i < count; i++)
-      kept[i] = mx_retain(i < inputs.count ? inputs.items[i] : outputs.items[i - inputs.count]);
-    forget_latest(executor); // the monitor may have run a pass
-    executor->recorded = (mx_arrays){kept, count};
-  }
+    deliver_output(&b, executor, i, kept[count - outputs.count + i] = mx_retain(outputs.items[i]));
+  forget_latest(executor); // the monitor may have run a pass
+  executor->recorded = (mx_arrays){kept, count};
+  if (b.failed)
+    forget_latest(executor);
   return mx_builder_close(&b);
 }
 
@@ -99,15 +111,18 @@ static void deliver_gradient(mx_builder *b, const mx_executor *executor, int ind
 
 static void backward_unplanned(mx_builder *b, const mx_executor *executor, mx_arrays given) {
   int count = executor->values.count;
-  mx_arrays inputs = {executor->recorded.items, count}, sums = {0};
-  mx_backward pass = {{inputs.items + count, executor->outputs.count}, given, .keep_tape = true};
+  mx_arrays wanted = {executor->recorded.items, executor->recorded.count - executor->outputs.count};
+  mx_arrays sums = {0}, heads = {wanted.items + wanted.count, executor->outputs.count};
+  mx_backward pass = {heads, given, .keep_tape = true};
   bool any = false;
   for (int i = 0; i < pass.heads.count; i++)
     any |= mx_array_recorded(pass.heads.items[i]);
   if (any)
-    sums = mx_tape_gradients(b, &pass, inputs);
+    sums = mx_tape_gradients(b, &pass, wanted);
   for (int i = 0; i < count; i++)
     deliver_gradient(b, executor, i, i < sums.count ? sums.items[i] : NULL);
+  if (sums.count > count)
+    mx_graph_show_gradients(b, &executor->graph, &executor->monitor, sums.items + count);
 }
 
 // A frame that holds what the backward pass needs. If the latest pass did not save that, or it has

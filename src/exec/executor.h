@@ -41,7 +41,7 @@ struct mx_executor {
   mx_observer monitor;
   mx_frame *frames[MX_RUN_KINDS];
   mx_frame *latest;   // of the latest forward pass, if it was planned
-  mx_arrays recorded; // its variables and then its outputs, if it was not
+  mx_arrays recorded; // if it was not: its variables, a monitor's taps, and then its outputs
   mx_arrays ones;     // stand in for head gradients that are not given
   mx_arrays targets;  // where each gradient is computed: its own array, if that is safe
   mx_arrays heads;    // room for the head gradients of one pass
@@ -66,8 +66,8 @@ int mx_executor_forward(mx_executor *executor, bool training);
 // item for each output; a missing one is ones.
 int mx_executor_backward(mx_executor *executor, mx_arrays head_gradients);
 
-// Shows the arrays of each node in later forward passes, which then run unplanned. Takes over the
-// observer; all zeros removes it.
+// Shows the arrays of each node and their gradients in later passes, which then run unplanned.
+// Takes over the observer; all zeros removes it.
 void mx_executor_set_monitor(mx_executor *executor, mx_observer monitor);
 
 // The steps and the memory of the plan, as text that the caller frees.

@@ -10,6 +10,7 @@ typedef struct {
   mx_array **values; // retained while they have uses left
   int *uses;
   mx_shape *shapes; // inferred, if a node leaves part of its shape open
+  mx_array **taps;  // of the next node, if they are wanted
 } application;
 
 static void count_uses(const application *job) {
@@ -89,7 +90,7 @@ static void *settled_params(const application *job, const mx_graph_node *at) {
   return params;
 }
 
-static void apply_node(const application *job, const mx_graph_node *at) {
+static void apply_node(application *job, const mx_graph_node *at) {
   mx_builder *b = job->b;
   const mx_node *node = at->node;
   void *closed = settled_params(job, at);
@@ -100,6 +101,10 @@ static void apply_node(const application *job, const mx_graph_node *at) {
   for (int k = 0; k < in.count; k++)
     if ((in.items[k] = use(job, node->inputs[k])) && job->graph->devices)
       in.items[k] = mx_fn_moved_to(b, in.items[k], b->device);
+  for (int k = 0; job->taps && k < in.count; k++, job->taps++)
+    if (mx_array_recorded(in.items[k]))
+      *job->taps =
+          mx_retain(in.items[k] = mx_op__view(b, in.items[k], .shape = in.items[k]->shape));
   if (job->observer && job->observer->inputs_too)
     show_inputs(job, node, in);
   mx_arrays out = mx_apply_all(b, node->op, closed ? closed : node->params, in);
@@ -123,9 +128,30 @@ void mx_observer_replace(mx_observer *place, mx_observer observer) {
 
 mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
                          const mx_observer *observer) {
-  application job = {b, graph, observer && observer->call ? observer : NULL,
+  return mx_graph_apply_tapped(b, graph, inputs, observer, NULL);
+}
+
+void mx_graph_show_gradients(mx_builder *b, const mx_graph *graph, const mx_observer *observer,
+                             mx_array *const *gradients) {
+  for (int i = 0; i < graph->nodes.count; i++) {
+    const mx_node *node = graph->nodes.items[i].node;
+    for (int k = 0; k < node->input_count && !b->failed; k++, gradients++)
+      if (*gradients)
+        show(&(application){b, graph, observer}, node,
+             mx_format(node->input_count == 1 ? "%s_backward_output" : "%s_backward_output%d",
+                       node->name, k),
+             *gradients);
+  }
+}
+
+mx_arrays mx_graph_apply_tapped(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
+                                const mx_observer *observer, mx_array **taps) {
+  application job = {b,
+                     graph,
+                     observer && observer->call ? observer : NULL,
                      mx_builder_list(b, graph->value_count, NULL).items,
-                     mx_builder_alloc(b, graph->value_count, sizeof(int))};
+                     mx_builder_alloc(b, graph->value_count, sizeof(int)),
+                     .taps = taps};
   mx_arrays heads = mx_builder_list(b, graph->symbol->heads.count, NULL);
   if (inputs.count != graph->variables.count)
     mx_builder_fail(b, "the graph takes %d inputs, not %d", graph->variables.count, inputs.count);

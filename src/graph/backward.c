@@ -166,10 +166,11 @@ mx_arrays mx_tape_gradients(mx_builder *b, const mx_backward *pass, mx_arrays va
     propagate(&w, pass);
     for (int i = 0; i < variables.count && !b->failed; i++) {
       const mx_array *variable = variables.items[i];
+      if (places[i] < 0)
+        continue;
       b->device = variable->device;
-      if (places[i] >= 0)
-        gradients.items[i] = w.sums[places[i]] ? mx_builder_hold(b, mx_retain(w.sums[places[i]]))
-                                               : mx_fn_zeros(b, variable->shape, variable->dtype);
+      gradients.items[i] = w.sums[places[i]] ? mx_builder_hold(b, mx_retain(w.sums[places[i]]))
+                                             : mx_fn_zeros(b, variable->shape, variable->dtype);
     }
   }
   finish(&w);

@@ -52,6 +52,15 @@ static inline const mx_graph_node *mx_graph_variable(const mx_graph *graph, int 
 mx_arrays mx_graph_apply(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
                          const mx_observer *observer);
 
+// The same, and fills `taps`, which has an item for each input of each node in order, with a
+// recorded array that only that use reads, or NULL. The caller releases them.
+mx_arrays mx_graph_apply_tapped(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
+                                const mx_observer *observer, mx_array **taps);
+
+// Shows the gradients of the taps as NODE_backward_outputK.
+void mx_graph_show_gradients(mx_builder *b, const mx_graph *graph, const mx_observer *observer,
+                             mx_array *const *gradients);
+
 // Releases the observer in `place`, if any, and puts another there.
 void mx_observer_replace(mx_observer *place, mx_observer observer);
 

@@ -28,6 +28,7 @@ from . import (
     random,
     recordio,
     registry,
+    rtc,
     runtime,
     symbol,
     test_utils,

@@ -12,6 +12,7 @@ from _mxnet import _capi
 from .base import MXNetError
 from .context import Context
 from .ndarray import NDArray
+from .ndarray._shown import Shown
 
 if TYPE_CHECKING:
     from .symbol import Symbol
@@ -101,14 +102,14 @@ class Executor:
         _capi.executor_backward(self._handle, given + [None] * (len(self.outputs) - len(given)))
 
     def set_monitor_callback(
-        self, callback: Callable[[str, NDArray], Any], monitor_all: bool = False
+        self, callback: Callable[[bytes, NDArray], Any], monitor_all: bool = False
     ) -> None:
         """Calls `callback(name, array)` for each node's outputs, or its inputs too, in `forward`.
 
-        The graph then runs node by node, which is slower.
+        After a training pass, `backward` shows the gradients of each node's inputs. The graph then runs node by node, which is slower.
         """
         _capi.executor_set_monitor(
-            self._handle, lambda name, _, array: callback(name, array), monitor_all
+            self._handle, lambda name, _, array: callback(name.encode(), Shown(array)), monitor_all
         )
 
     def copy_params_from(

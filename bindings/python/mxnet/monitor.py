@@ -64,7 +64,7 @@ class Monitor:
         # The collector cannot see a cycle through the library, so that holds no strong reference.
         helper = weakref.WeakMethod(self.stat_helper)
         exe.set_monitor_callback(
-            lambda name, array: (note := helper()) and note(name, array), self.monitor_all
+            lambda name, array: (note := helper()) and note(name.decode(), array), self.monitor_all
         )
         self.exes.append(exe)
 

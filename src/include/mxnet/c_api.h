@@ -32,6 +32,8 @@ typedef void *AtomicSymbolHandle;
 typedef void *CachedOpHandle;
 typedef void *ExecutorHandle;
 typedef void *KVStoreHandle;
+typedef void *CudaModuleHandle;
+typedef void *CudaKernelHandle;
 typedef void *RecordIOHandle;
 // These are constants, and are never freed.
 typedef void *AtomicSymbolCreator;
@@ -554,6 +556,18 @@ int MXEnginePushAsyncND(EngineAsyncFunc async_func, void *func_param,
                         NDArrayHandle *mutable_nds_handle, int num_mutable_nds,
                         EngineFnPropertyHandle prop_handle DEFAULT(NULL), int priority DEFAULT(0),
                         const char *opr_name DEFAULT(NULL), bool wait DEFAULT(false));
+
+// Kernels in CUDA C++, compiled at run time. An item of `args` is an NDArrayHandle or the address
+// of a number.
+int MXRtcCudaModuleCreate(const char *source, int num_options, const char **options,
+                          int num_exports, const char **exports, CudaModuleHandle *out);
+int MXRtcCudaModuleFree(CudaModuleHandle handle);
+int MXRtcCudaKernelCreate(CudaModuleHandle handle, const char *name, int num_args, int *is_ndarray,
+                          int *is_const, int *arg_types, CudaKernelHandle *out);
+int MXRtcCudaKernelFree(CudaKernelHandle handle);
+int MXRtcCudaKernelCall(CudaKernelHandle handle, int dev_id, void **args, uint32_t grid_dim_x,
+                        uint32_t grid_dim_y, uint32_t grid_dim_z, uint32_t block_dim_x,
+                        uint32_t block_dim_y, uint32_t block_dim_z, uint32_t shared_mem);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,7 @@
 """Binding graphs, and running them forward and backward."""
 
+import ctypes
+
 import mxnet as mx
 import numpy as np
 import pytest
@@ -243,3 +245,26 @@ def test_a_kernels_failure_is_raised_at_the_read_and_passes():
 def test_bad_input(call, error, words):
     with pytest.raises(error, match=words):
         call(sym.elemwise_add(sym.var("a"), sym.var("b"), name="sum"))
+
+
+def test_a_monitor_sees_gradients_and_may_treat_arrays_as_handles():
+    product = mx.sym.elemwise_mul(mx.sym.var("a"), mx.sym.var("b"), name="product")
+    executor = mx.sym.square(product, name="last").simple_bind(
+        mx.cpu(), grad_req={"a": "write"}, a=(1,)
+    )
+    seen = {}
+
+    def note(name, handle):
+        seen[name] = mx.nd.NDArray(ctypes.cast(handle, ctypes.c_void_p)).asscalar()
+
+    executor.set_monitor_callback(note)
+    executor.forward(is_train=True, a=mx.nd.array([2]), b=mx.nd.array([3]))
+    executor.backward()
+    assert seen == {
+        b"product_output": 6,
+        b"last_output": 36,
+        b"last_backward_output": 12,
+        b"product_backward_output0": 36,
+        b"product_backward_output1": 24,
+    }
+    assert executor.grad_dict["a"].asscalar() == 36

@@ -9,6 +9,7 @@ from _mxnet import _capi
 
 from ..base import MXNetError
 from ..context import Context, current_context
+from ._shown import Shown
 from .ndarray import NDArray
 
 if TYPE_CHECKING:
@@ -41,10 +42,14 @@ class CachedOp:
         return CachedOp, (self._symbol, tuple(self._flags.items()))
 
     def _register_op_hook(
-        self, callback: Callable[[str, str, NDArray], Any], monitor_all: bool = False
+        self, callback: Callable[[bytes, bytes, NDArray], Any], monitor_all: bool = False
     ) -> None:
         """Calls `callback(name, operator, array)` for each node's outputs, or its inputs too."""
-        _capi.cached_op_set_monitor(self._handle, callback, monitor_all)
+        _capi.cached_op_set_monitor(
+            self._handle,
+            lambda name, op, array: callback(name.encode(), op.encode(), Shown(array)),
+            monitor_all,
+        )
 
     def __call__(self, *args: NDArray, out: Any = None, default_ctx: Context | None = None) -> Any:
         """Takes an array for each name in `sym.list_inputs()`; gives an array or a list."""

@@ -235,9 +235,7 @@ class HybridBlock(Block):
         self._cached_op = nd.CachedOp(graph, flags)
         if self._op_hook:
             callback, monitor_all = self._op_hook
-            self._cached_op._register_op_hook(
-                lambda name, op, array: callback(name.encode(), op.encode(), array), monitor_all
-            )
+            self._cached_op._register_op_hook(callback, monitor_all)
 
     def _call_cached_op(self, *args: Any) -> Any:
         if self._cached_op is None:

@@ -1,0 +1,15 @@
+"""The arrays that monitors and operator hooks are given."""
+
+import ctypes
+
+from .. import base
+from .ndarray import NDArray
+
+
+class Shown(NDArray):
+    """MXNet gives a callback a raw handle, which it casts and wraps. This serves that use too."""
+
+    @property
+    def _as_parameter_(self) -> ctypes.c_void_p:
+        base._LIB.mx_api_retain(self.handle)
+        return ctypes.c_void_p(self.handle.value)
