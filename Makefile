@@ -41,10 +41,12 @@ test: build ## Run the C tests, then the Python tests
 	$(ACTIVATED) pytest -n 2 tests/python
 
 SIMULATED := LD_LIBRARY_PATH=$(CURDIR)/build/simulator MXNET_KERNEL_CACHE=$(CURDIR)/build/simulator/kernels
+# Without the pool, a kernel that strays past an array leaves its block, which the simulator sees.
 test-cuda: build ## Compile the GPU's kernels with NVRTC, and test them on simulated GPUs
 	@if [ ! -d build/simulator ]; then echo "This build has no CUDA support to test."; exit; fi; \
 		$(ACTIVATED) cmake --build build --target simulator compile_maps && \
-		build/tests/compile_maps && $(SIMULATED) pytest -n 2 tests/cuda
+		build/tests/compile_maps && $(SIMULATED) pytest -n 2 tests/cuda && \
+		$(SIMULATED) MXNET_GPU_MEM_POOL_TYPE=Unpooled pytest -n 2 tests/cuda
 
 lint: lint-style lint-types lint-tidy ## Check format, layers, types and static analysis
 

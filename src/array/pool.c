@@ -24,11 +24,17 @@ typedef struct {
   mx_pool_bytes bytes;
 } shelves;
 
-static bool poisoning;
+static bool poisoning, pools_gpus;
 
 __attribute__((constructor)) static void read_settings(void) {
   const char *setting = getenv("MXNET_POISON_MEMORY");
   poisoning = setting && strcmp(setting, "1") == 0;
+  setting = getenv("MXNET_GPU_MEM_POOL_TYPE");
+  pools_gpus = !setting || strcmp(setting, "Unpooled") != 0;
+}
+
+static bool is_pooled(mx_device pool) {
+  return pool.type == MX_CPU ? pools_host : pools_gpus || !mx_is_gpu(pool);
 }
 
 void mx_pool_poison(mx_device pool, void *block, size_t bytes) {
@@ -100,7 +106,7 @@ static void *take_pooled(mx_device pool, size_t bytes) {
 }
 
 void *mx_pool_take(mx_device pool, size_t bytes) {
-  bool possible = bytes <= PTRDIFF_MAX / 2, pooled = pools_host || pool.type != MX_CPU;
+  bool possible = bytes <= PTRDIFF_MAX / 2, pooled = is_pooled(pool);
   void *block = !possible ? NULL
                 : pooled  ? take_pooled(pool, bytes)
                           : from_system(pool, MX_MAX(bytes, 1));
@@ -115,8 +121,8 @@ void *mx_pool_take(mx_device pool, size_t bytes) {
 }
 
 void mx_pool_give(mx_device pool, void *block, size_t bytes) {
-  if (!block || (!pools_host && pool.type == MX_CPU)) {
-    free(block);
+  if (!block || !is_pooled(pool)) {
+    to_system(pool, &block, block != NULL);
     return;
   }
   shelves *own = shelves_of(pool);

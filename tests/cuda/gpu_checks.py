@@ -17,7 +17,10 @@ DRIVER = ctypes.CDLL("libcuda.so.1")
 SIMULATED = hasattr(DRIVER, "simulated_count")
 COUNTERS = ("launches", "graph_launches", "allocations", "waits", "library_calls")
 
-needs_simulator = pytest.mark.skipif(not SIMULATED, reason="it looks inside the simulator")
+POOLED = os.environ.get("MXNET_GPU_MEM_POOL_TYPE") != "Unpooled"
+
+needs_pool = pytest.mark.skipif(not POOLED, reason="memory is not pooled")
+needs_simulator = pytest.mark.skipif(not (SIMULATED and POOLED), reason="it counts simulated calls")
 needs_two_gpus = pytest.mark.skipif(mx.context.num_gpus() < 2, reason="there is only one GPU")
 
 

@@ -6,7 +6,15 @@ import threading
 import mxnet as mx
 import numpy as np
 import pytest
-from gpu_checks import GPU, counting, needs_simulator, needs_two_gpus, on_gpu, run_program
+from gpu_checks import (
+    GPU,
+    counting,
+    needs_pool,
+    needs_simulator,
+    needs_two_gpus,
+    on_gpu,
+    run_program,
+)
 
 SAY_WHY = """
 print(mx.context.num_gpus())
@@ -76,6 +84,7 @@ def test_running_out_of_memory_empties_the_pool_then_raises():
     assert "gpu(0)" in output and "out of memory" in output and output.split()[-1] == "2.0"
 
 
+@needs_pool
 def test_memory_figures_follow_arrays_and_the_pool():
     GPU.empty_cache()
     before = GPU.memory_stats()

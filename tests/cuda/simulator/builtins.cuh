@@ -9,6 +9,22 @@ __attribute__((visibility("default"))) simulated_machine *machine;
 #define blockDim machine->block_size
 #define gridDim machine->grid_size
 
+// The compiler calls these before each load and store. The module's own bytes hold shared memory.
+extern "C" __attribute__((visibility("hidden"))) char __ehdr_start[], _end[];
+#define UNCHECKED __attribute__((no_sanitize("kernel-address", "alignment")))
+#define CHECK(name, bytes, ...) \
+  extern "C" UNCHECKED void __asan_##name##_noabort(void *address __VA_ARGS__) { \
+    if (address < __ehdr_start || address >= _end) \
+      machine->check((char *)address, bytes); \
+  }
+#define CHECKS(kind) \
+  CHECK(kind##1, 1) \
+  CHECK(kind##2, 2) \
+  CHECK(kind##4, 4) \
+  CHECK(kind##8, 8) CHECK(kind##16, 16) CHECK(kind##N, size, , long size)
+CHECKS(load)
+CHECKS(store)
+
 #define __global__
 #define __device__
 #define __host__
@@ -93,7 +109,7 @@ BINARY(nextafter)
                         struct entry;
 template <class... Arguments, void (*kernel)(Arguments...)> struct entry<kernel> {
   static constexpr unsigned long sizes[] = {sizeof(Arguments)..., 0};
-  template <unsigned long... indices> static void run(void *const *arguments) {
+  template <unsigned long... indices> UNCHECKED static void run(void *const *arguments) {
     kernel(*(Arguments *)arguments[indices]...);
   }
   static constexpr simulated_kernel value = {run<__integer_pack(sizeof...(Arguments))...>, sizes};

@@ -105,7 +105,7 @@ static bool read_image(nvrtcProgram program, const char *path) {
   return read;
 }
 
-// A misaligned access traps, as it does on a GPU.
+// A misaligned access traps, as it does on a GPU, and every address is checked.
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *const *options) {
   if (count > MOST_OPTIONS || fflush(program->source))
     return NVRTC_ERROR_INVALID_INPUT;
@@ -122,7 +122,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
       HOST_COMPILER, source, "-o", output, "-I", program->folder, "-include", BUILTINS,
       "-std=gnu++20", "-w", "-pipe", "-s", "-shared", "-fPIC", "-fvisibility=hidden", "-nostdinc",
       "-nostdlib", "-lgcc", "-fwrapv", "-fno-exceptions", "-fno-threadsafe-statics",
-      "-fsanitize=alignment", "-fsanitize-trap=alignment"};
+      "-fsanitize=alignment,kernel-address", "-fsanitize-trap=alignment",
+      "--param=asan-instrumentation-with-call-threshold=0"};
   // clang-format on
   int used = 0, status = 0;
   while (words[used])

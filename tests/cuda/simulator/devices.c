@@ -157,6 +157,21 @@ bool gpu_holds(int gpu, const void *address, size_t bytes) {
   return found && found->gpu == gpu && (const char *)address + bytes <= found->start + found->bytes;
 }
 
+// The latest blocks that kernels touched.
+static block recent[4];
+
+bool kernel_may_touch(const char *address, size_t bytes) {
+  static unsigned next;
+  for (const block *at = recent; at < recent + 4; at++)
+    if (address >= at->start && address + bytes <= at->start + at->bytes)
+      return true;
+  const block *found = block_at(address);
+  if (!found || found->gpu < 0 || !(exposed >> found->gpu & 1))
+    return false;
+  recent[next++ % 4] = *found;
+  return address + bytes <= found->start + found->bytes;
+}
+
 bool is_pinned(const void *address) {
   return gpu_holds(-1, address, 1);
 }
@@ -176,6 +191,7 @@ static size_t remove_block(const void *start, int gpu) {
   if (!found || found->start != start || found->gpu != gpu)
     return 0;
   size_t bytes = found->bytes;
+  memset(recent, 0, sizeof recent);
   tdelete(found, &blocks, compare_blocks);
   free(found);
   return bytes;

@@ -10,6 +10,8 @@ typedef struct {
   void (*barrier)(void);
   // The value that another lane of the warp gives to the same call.
   unsigned (*exchange)(unsigned value, unsigned lane);
+  // Stops the process unless the kernel may touch these bytes.
+  void (*check)(const char *address, unsigned long bytes);
 } simulated_machine;
 
 typedef struct {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "simulator.h"
@@ -22,7 +21,18 @@ struct CUfunc_st {
   int gpu;
 };
 
-static simulated_machine machine = {.barrier = barrier, .exchange = exchange};
+static void check_access(const char *address, unsigned long bytes);
+static simulated_machine machine = {
+    .barrier = barrier, .exchange = exchange, .check = check_access};
+
+static void check_access(const char *address, unsigned long bytes) {
+  if ((uintptr_t)address - (uintptr_t)&machine >= sizeof machine && !is_on_own_stack(address) &&
+      !kernel_may_touch(address, bytes)) {
+    refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel touched %lu bytes at %p, in no block of its GPU",
+           bytes, (const void *)address);
+    abort();
+  }
+}
 
 CUresult cuModuleLoadData(CUmodule *module, const void *code) {
   static _Atomic int loaded;
@@ -87,20 +97,6 @@ static void run_launch(const void *arguments) {
   run_grid(&machine, job->kernel->run, pointers);
 }
 
-// A kernel would read the host's memory without complaint, so its arguments are searched instead.
-static bool points_to_host(const char *bytes, size_t size) {
-  for (size_t at = 0; at + sizeof(void *) <= size; at += sizeof(void *)) {
-    char *word;
-    unsigned char resident;
-    memcpy((void *)&word, bytes + at, sizeof word);
-    if ((uintptr_t)word >> 40 >= 0x50 && (uintptr_t)word >> 40 < 0x80 &&
-        !gpu_holds(current_gpu(), word, 0) && !gpu_holds(current_gpu(), word - 1, 0) &&
-        mincore(word - (uintptr_t)word % 4096, 1, &resident) == 0)
-      return true;
-  }
-  return false;
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra) {
@@ -117,8 +113,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   job.grid = (simulated_index){grid_x, grid_y, grid_z};
   job.block = (simulated_index){block_x, block_y, block_z};
   for (size_t i = 0, size; (size = job.kernel->sizes[i]); i++, offset += room_for(size)) {
-    if (i == MOST_ARGUMENTS || offset + size > ARGUMENT_BYTES || points_to_host(arguments[i], size))
-      return refuse(CUDA_ERROR_INVALID_VALUE, "argument %zu is too large or not on this GPU", i);
+    if (i == MOST_ARGUMENTS || offset + size > ARGUMENT_BYTES)
+      return refuse(CUDA_ERROR_INVALID_VALUE, "argument %zu does not fit", i);
     memcpy(job.arguments + offset, arguments[i], size);
   }
   counts[LAUNCHES]++;

@@ -24,6 +24,8 @@ CUresult refuse(CUresult result, const char *format, ...) __attribute__((format(
 
 // Whether the bytes lie in one allocation of the GPU.
 bool gpu_holds(int gpu, const void *address, size_t bytes);
+// The same, quickly, for the GPU whose memory is exposed.
+bool kernel_may_touch(const char *address, size_t bytes);
 bool is_pinned(const void *address);
 // Makes readable the memory of the GPUs whose bits are set, and of no others.
 void expose_memory(unsigned gpus);
@@ -36,6 +38,7 @@ bool is_capturing(CUstream stream);
 
 // Runs the threads of every block of a launch.
 void run_grid(simulated_machine *machine, void (*kernel)(void *const *), void *const *arguments);
+bool is_on_own_stack(const char *address);
 void barrier(void);
 unsigned exchange(unsigned value, unsigned lane);
 

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
   void *resume[5];
-  bool made, ended;
+  char *stack; // NULL until it first runs
+  bool ended;
   const meeting *waits_at;
   unsigned offered;
 } fibre;
@@ -53,6 +54,10 @@ static void meet(meeting *place) {
   switch_to(fibres[running].resume, scheduler);
 }
 
+bool is_on_own_stack(const char *address) {
+  return address >= fibres[running].stack && address < fibres[running].stack + STACK_BYTES;
+}
+
 void barrier(void) {
   meet(&whole_block);
 }
@@ -88,9 +93,9 @@ static void run_fibre(void) {
 __attribute__((noipa)) static void start_fibre(void) {
   static ucontext_t context;
   getcontext(&context);
-  context.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+  fibres[running].stack = malloc(STACK_BYTES);
+  context.uc_stack = (stack_t){.ss_sp = fibres[running].stack, .ss_size = STACK_BYTES};
   makecontext(&context, run_fibre, 0);
-  fibres[running].made = true;
   if (!__builtin_setjmp(scheduler))
     setcontext(&context);
 }
@@ -112,7 +117,7 @@ static void run_block(simulated_machine *machine, bool reversed) {
       moved = true;
       machine->thread =
           (simulated_index){running % size.x, running / size.x % size.y, running / size.x / size.y};
-      if (fibres[running].made)
+      if (fibres[running].stack)
         switch_to(scheduler, fibres[running].resume);
       else
         start_fibre();

@@ -73,10 +73,15 @@ class Call:
     def arrays(self):
         return [to_array(*each) for each in zip(self.values, self.dtypes, strict=True)]
 
+    def restart_random_numbers(self):
+        """Alike on the host and on the current device, which a seed for all devices is not."""
+        for ctx in (mx.cpu(), mx.current_context()):
+            mx.random.seed(self.seed, ctx)
+
     def apply(self, inputs, module=mx.nd, **extras):
         """The outputs for arrays or symbols. Random operators give the same numbers each time."""
         function = find_operator(module, self.name)
-        mx.random.seed(self.seed, mx.current_context())
+        self.restart_random_numbers()
         if self.ports is None:
             return listed(function(*inputs, **self.params, **extras))
         named = dict(zip(self.ports, inputs, strict=True))

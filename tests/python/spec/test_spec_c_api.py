@@ -20,7 +20,7 @@ def as_text(params):
 def invoke(call, inputs):
     count, outputs = c_int(), POINTER(c_void_p)()
     arrays = len(inputs), c_handle_array(inputs), byref(count), byref(outputs)
-    mx.random.seed(call.seed, mx.current_context())
+    call.restart_random_numbers()
     check_call(_LIB.MXImperativeInvoke(handle_of(call.name), *arrays, *as_text(call.params)))
     return [mx.nd.NDArray(c_void_p(each)) for each in outputs[: count.value]]
 

@@ -77,7 +77,7 @@ def as_cached_op(call):
     order = [names.index(name) for name in graph.list_inputs()]
 
     def apply(inputs):
-        mx.random.seed(call.seed, mx.current_context())
+        call.restart_random_numbers()
         return listed(cached(*(inputs[index] for index in order)))
 
     return apply

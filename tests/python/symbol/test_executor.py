@@ -107,8 +107,8 @@ def test_a_monitor_sees_each_node_and_changes_no_result():
         mx.random.seed(2)
         executor.forward(True)
         executor.backward()
-    assert {"data", "conv_data", "conv_output", "bn_mean", "fc_weight"} < set(seen)
-    assert_allclose(seen["fc_output"].asnumpy(), plain.outputs[0].asnumpy(), rtol=1e-4)
+    assert {b"data", b"conv_data", b"conv_output", b"bn_mean", b"fc_weight"} < set(seen)
+    assert_allclose(seen[b"fc_output"].asnumpy(), plain.outputs[0].asnumpy(), rtol=1e-4)
     assert_all_close(gradients(watched), gradients(plain))
 
 
