@@ -25,7 +25,7 @@ ACCEPTED = {
     "floats": FLOATS,
     "integers": INTEGERS,
 }
-CHECKS = ("gradient", "parity", "signature")
+CHECKS = ("gradient", "gradient_parity", "parity", "signature")
 
 # The shapes of a map's inputs, repeated as needed. 67 elements fill vectors and leave a tail.
 SAME_SHAPES = ([[2, 3]], [[67]])

@@ -177,6 +177,10 @@ static bool runs(const json_t *op, const json_t *call, const json_t *dtypes, int
   release_all(outputs);
   free((void *)outputs.items);
   release_all((mx_arrays){in.items, in.count});
+#ifndef MX_USE_OPENCV
+  if (status && strstr(mx_api_last_error(), "images need OpenCV"))
+    return true;
+#endif
   return status == 0;
 }
 

@@ -83,7 +83,8 @@ def their_result(oracle, call, variables):
 
 def compare(oracle, case, call):
     """Says what could not be compared, if anything."""
-    theirs, errors = their_result(oracle, call, case.variables(call))
+    variables = [] if "gradient_parity" in case.checks else case.variables(call)
+    theirs, errors = their_result(oracle, call, variables)
     if not theirs:
         return f"nothing was compared: {errors[1]}"
     ours = call.run(list(theirs.gradients))

@@ -17,7 +17,7 @@ from spec_cases import (
 )
 
 
-@each_operator(lambda op: True)
+@each_operator(lambda op: op.name != "_cvimread")  # it needs a file: see tests/python/image
 def test_has_an_example_or_a_case(op):
     assert op.examples or op.cases
 
