@@ -138,6 +138,12 @@ recordio:
   "record_reader_tell(record_reader self) -> int64 offset": Where the next record starts.
   "record_index_load(string path) -> strings keys, ints offsets blocking": The lines of an .idx file.
 
+image_labels:
+  "image_list_load(string path) -> ints ids, ints label_counts, bytes labels, strings paths blocking":
+    The lines of a .lst file. The labels of all lines follow each other, as float64.
+  "detection_layout(bytes labels) -> int64 header_width, int64 object_width":
+    Checks the float32 labels of an image for detection.
+
 kvstore:
   "kvstore_new(string type) -> kvstore result": A store of the type "local" or "device".
   "kvstore_type(kvstore self) -> string type": Its type, in lower case.

@@ -67,8 +67,9 @@ int mx_detection_layout_of(const float *labels, int64_t count, mx_detection_layo
 }
 
 typedef MX_LIST(float) float_list;
+typedef MX_LIST(double) double_list;
 
-static int read_entry(char *line, float_list *labels, mx_image_entry *entry) {
+static int read_entry(char *line, float_list *labels, double_list *precise, mx_image_entry *entry) {
   char *last_tab = strrchr(line, '\t');
   if (!last_tab || last_tab == strchr(line, '\t'))
     return mx_fail("expected an id, labels and a path with tabs between them, not '%.60s'", line);
@@ -76,15 +77,17 @@ static int read_entry(char *line, float_list *labels, mx_image_entry *entry) {
   const char *id = mx_field_trim(strsep(&line, "\t"));
   if (mx_text_to_number(id, MX_INT64, &entry->id) || entry->id < 0)
     return mx_fail("the id '%.40s' is not a whole number from 0 up; a list has no header row", id);
-  for (labels->count = 0; line;) {
+  for (labels->count = precise->count = 0; line;) {
     const char *text = mx_field_trim(strsep(&line, "\t"));
     float label;
-    if (mx_text_to_number(text, MX_FLOAT32, &label))
+    double exact;
+    if (mx_text_to_number(text, MX_FLOAT32, &label) || mx_text_to_number(text, MX_FLOAT64, &exact))
       return mx_fail_within("label %d%s", labels->count + 1,
                             strchr(text, ',') ? ", which needs a decimal point" : "");
-    MX_TRY(MX_PUSH(labels, label));
+    MX_TRY(MX_PUSH(labels, label) || MX_PUSH(precise, exact));
   }
   entry->labels = labels->items;
+  entry->precise_labels = precise->items;
   entry->label_count = labels->count;
   entry->path = mx_field_trim(last_tab + 1);
   return 0;
@@ -93,12 +96,14 @@ static int read_entry(char *line, float_list *labels, mx_image_entry *entry) {
 int mx_image_list_read(const char *path, mx_image_list_visitor *visit, void *context) {
   mx_lines lines;
   float_list labels = {0};
+  double_list precise = {0};
   mx_image_entry entry;
   int status = mx_lines_open(&lines, path);
   while (!status && !(status = mx_lines_next_filled(&lines)) && lines.text)
-    if (read_entry(lines.text, &labels, &entry) || visit(context, &entry))
+    if (read_entry(lines.text, &labels, &precise, &entry) || visit(context, &entry))
       status = mx_lines_blame(&lines);
   mx_lines_close(&lines);
   free(labels.items);
+  free(precise.items);
   return status;
 }

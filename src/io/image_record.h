@@ -29,6 +29,7 @@ typedef struct {
   const float *labels;
   int label_count;
   const char *path;
+  const double *precise_labels; // the same, before rounding to float32
 } mx_image_entry;
 
 // Shows each entry to `visit`. Failures, those of `visit` too, name the file and the line.

@@ -11,6 +11,7 @@ from . import (
     executor,
     executor_manager,
     gluon,
+    image,
     initializer,
     io,
     kvstore,
@@ -34,6 +35,7 @@ from . import (
     test_utils,
     util,
 )
+from . import image as img
 from . import initializer as init
 from . import kvstore as kv
 from . import module as mod

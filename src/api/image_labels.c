@@ -1,0 +1,43 @@
+#include "api/lists.h"
+#include "io/image_record.h"
+#include "mxnet/c_binding_api.h"
+
+typedef struct {
+  MX_LIST(int64_t) ids, counts;
+  MX_LIST(double) labels;
+  mx_string_list paths;
+} list_columns;
+
+static int add_line(void *context, const mx_image_entry *entry) {
+  list_columns *columns = context;
+  for (int i = 0; i < entry->label_count; i++)
+    MX_TRY(MX_PUSH(&columns->labels, entry->precise_labels[i]));
+  MX_TRY(MX_PUSH(&columns->ids, entry->id) || MX_PUSH(&columns->counts, entry->label_count));
+  return mx_string_list_take(&columns->paths, mx_strdup(entry->path));
+}
+
+mx_status mx_api_image_list_load(const char *path, mx_ints *ids, mx_ints *label_counts,
+                                 mx_bytes *labels, mx_strings *paths) {
+  list_columns columns = {0};
+  int status = mx_image_list_read(path, add_line, &columns);
+  if (!status && !columns.ids.count)
+    status = mx_fail("%s lists no images", path);
+  if (mx_string_list_finish(&columns.paths, status, paths)) {
+    free(columns.ids.items);
+    free(columns.counts.items);
+    free(columns.labels.items);
+    return -1;
+  }
+  *ids = (mx_ints){columns.ids.items, columns.ids.count};
+  *label_counts = (mx_ints){columns.counts.items, columns.counts.count};
+  *labels = (mx_bytes){columns.labels.items, columns.labels.count * sizeof(double)};
+  return 0;
+}
+
+mx_status mx_api_detection_layout(mx_bytes labels, int64_t *header_width, int64_t *object_width) {
+  mx_detection_layout layout;
+  MX_TRY(mx_detection_layout_of(labels.data, labels.size / sizeof(float), &layout));
+  *header_width = layout.header_width;
+  *object_width = layout.object_width;
+  return 0;
+}
