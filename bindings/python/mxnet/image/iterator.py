@@ -44,7 +44,7 @@ def _read_listing(path: FilePath, needs_ids: bool) -> Listing:
         if needs_ids:
             repeated = np.unique(ids)[np.unique(ids, return_counts=True)[1].argmax()]
             raise MXNetError(f"{path} has several lines with the id {repeated}")
-        ids = range(len(ids))
+        ids = tuple(range(len(ids)))
     labels = np.split(np.frombuffer(values, np.float64), np.cumsum(counts, dtype=np.int64))[:-1]
     return dict(zip(ids, zip(labels, paths, strict=True), strict=True))
 
@@ -82,6 +82,7 @@ class ImageIter(DataIter):
     `read_image`, `imdecode`, `check_valid_image`, `augmentation_transform` and `postprocess_data`.
     """
 
+    seq: list[Any] | None
     _create_augmenters: Callable[..., list[Any]] = staticmethod(CreateAugmenter)
 
     def __init__(
@@ -148,7 +149,7 @@ class ImageIter(DataIter):
         self._list_name = list_file or "imglist"
         if list_file:
             self.imglist = _read_listing(list_file, needs_ids=bool(records))
-        self.seq: list[Any] | None = None
+        self.seq = None
         if index:
             self.imgrec = recordio.MXIndexedRecordIO(index, records, "r")
             self.seq = list(self.imgrec.keys)
