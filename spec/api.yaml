@@ -138,7 +138,10 @@ recordio:
   "record_reader_tell(record_reader self) -> int64 offset": Where the next record starts.
   "record_index_load(string path) -> strings keys, ints offsets blocking": The lines of an .idx file.
 
-image_labels:
+images:
+  ? "image_encode(bytes pixels, ints shape, string extension, int quality, bool bgr) -> bytes data
+    blocking"
+  : Encodes uint8 (height, width, channels) as ".jpg", ".png" or the like. Quality -1 is the default.
   "image_list_load(string path) -> ints ids, ints label_counts, bytes labels, strings paths blocking":
     The lines of a .lst file. The labels of all lines follow each other, as float64.
   "detection_layout(bytes labels) -> int64 header_width, int64 object_width":

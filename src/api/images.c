@@ -1,6 +1,19 @@
 #include "api/lists.h"
 #include "io/image_record.h"
+#include "kernels/opencv/image.h"
 #include "mxnet/c_binding_api.h"
+
+mx_status mx_api_image_encode(mx_bytes pixels, mx_ints shape, const char *extension, int quality,
+                              bool bgr, mx_bytes *data) {
+  if (shape.count != 3)
+    return mx_fail("an image has 3 axes, not %d", shape.count);
+  const int64_t *sizes = shape.items;
+  MX_TRY(mx_image_check_size(sizes[0], sizes[1], sizes[2]));
+  mx_image image = mx_image_packed(pixels.data, sizes[0], sizes[1], sizes[2], MX_UINT8);
+  if (pixels.size != image.height * image.stride)
+    return mx_fail("%zu bytes are not the pixels of an image of that shape", pixels.size);
+  return mx_image_encode(&image, &(mx_encoding){extension, quality, bgr}, &data->data, &data->size);
+}
 
 typedef struct {
   MX_LIST(int64_t) ids, counts;
