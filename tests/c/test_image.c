@@ -100,6 +100,30 @@ static void test_damaged_jpegs_fail(void) {
   free(jpeg.bytes);
 }
 
+static void test_orientation(void) {
+  // An EXIF segment with one entry: orientation 6, a quarter turn clockwise.
+  static const char start[] = "\xFF\xD8\xFF\xE1\0\x22"
+                              "Exif\0\0MM\0\x2A\0\0\0\x08\0\x01"
+                              "\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+  file plain = encoded(".jpg", 90);
+  size_t size = sizeof start - 1 + plain.size - 2;
+  char *turned = mx_alloc_raw(size);
+  REQUIRE(turned);
+  memcpy(mempcpy(turned, start, sizeof start - 1), (char *)plain.bytes + 2, plain.size - 2);
+  mx_image_buffer buffers[2] = {0};
+  mx_image stored, upright;
+  REQUIRE(!mx_image_decode(turned, size, &in_color, &buffers[0], &stored));
+  REQUIRE(
+      !mx_image_decode(turned, size, &(mx_decoding){3, .upright = true}, &buffers[1], &upright));
+  CHECK(stored.height == HEIGHT && upright.height == WIDTH && upright.width == HEIGHT);
+  CHECK(same(mx_image_crop(stored, (mx_region){0, 0, 1, 1}),
+             mx_image_crop(upright, (mx_region){HEIGHT - 1, 0, 1, 1})));
+  free(buffers[0].data);
+  free(buffers[1].data);
+  free(turned);
+  free(plain.bytes);
+}
+
 static void test_transforms(void) {
   uint8_t row[] = {10, 20}, result[4];
   mx_image from = mx_image_packed(row, 1, 2, 1, MX_UINT8);
@@ -155,6 +179,7 @@ int main(void) {
   test_truncations_fail(".png", 997);
   test_truncations_fail(".bmp", 2999);
   test_damaged_jpegs_fail();
+  test_orientation();
   test_transforms();
   test_forks_among_busy_threads();
   return check_status();

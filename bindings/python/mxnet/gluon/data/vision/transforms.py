@@ -284,5 +284,9 @@ class RandomApply(Sequential):
         )
         self.p = p
 
+    def hybridize(self, active: bool = True, **kwargs: Any) -> None:
+        """Hybridize the transforms. The choice is still made at each call."""
+        Block.hybridize(self, active, **kwargs)
+
     def forward(self, x: Any) -> Any:
         return self.transforms(x) if random.random() < self.p else x
