@@ -50,7 +50,7 @@ find_library(JANSSON_LIBRARY jansson REQUIRED)
 set(GEN ${CMAKE_BINARY_DIR}/gen)
 file(GLOB families CONFIGURE_DEPENDS spec/ops/*.yaml)
 file(GLOB generator CONFIGURE_DEPENDS gen/*.py)
-set(generated ${GEN}/op_table.c ${GEN}/mxnet/c_binding_api.h)
+set(generated ${GEN}/op_table.c ${GEN}/mxnet/c_binding_api.h ${GEN}/iterators.h ${GEN}/iterators.c)
 foreach(family IN LISTS families)
   cmake_path(GET family STEM name)
   list(APPEND generated ${GEN}/ops/${name}.h ${GEN}/ops/${name}.c ${GEN}/ops/${name}_loops.c)
@@ -60,7 +60,7 @@ add_custom_command(
   BYPRODUCTS ${generated} ${GEN}/capi.i
   COMMAND Python::Interpreter -m gen spec ${CMAKE_BINARY_DIR}
   COMMAND ${CMAKE_COMMAND} -E touch ${GEN}/stamp
-  DEPENDS ${families} ${generator} spec/api.yaml
+  DEPENDS ${families} ${generator} spec/api.yaml spec/iterators.yaml
   WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
   COMMENT "Generating from spec/")
 add_custom_target(generate DEPENDS ${GEN}/stamp)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from . import emit_api, emit_c, emit_cases, emit_docs, emit_python
+from . import emit_api, emit_c, emit_cases, emit_docs, emit_iterators, emit_python
 from .load import load
 from .model import SpecError
 
@@ -16,6 +16,7 @@ def generate(spec_folder: Path, build: Path) -> None:
     """Writes only the files that change, so that only those are compiled again."""
     spec = load(spec_folder / "ops")
     files = dict(emit_api.files(spec_folder / "api.yaml"))
+    files |= emit_iterators.files(spec_folder / "iterators.yaml")
     for emitter in (emit_c, emit_python, emit_docs, emit_cases):
         files |= emitter.files(spec)
     for page in build.glob("docs/operators/*/*.md"):

@@ -18,8 +18,12 @@ def _defaults(op: Op) -> str:
     return ", ".join(f".{p.name} = {initializer(p)}" for p in op.params) or "0"
 
 
-def _declaration(op: Op) -> str:
+def params_struct(op: Op) -> str:
     fields = [f"  {declare(field_type(p), p.name)};" for p in op.params] or ["  char none;"]
+    return "\n".join(["typedef struct {", *fields, f"}} mx_params_{op.name};"])
+
+
+def _declaration(op: Op) -> str:
     # The macro's own names end in `_`, to stay apart from the parameters'.
     inputs = ["inputs_"] if op.variadic else [f"{port.name}_" for port in op.inputs]
     listed = f"MX_ARRAYS({', '.join(inputs)})" if inputs else "(mx_arrays){0}"
@@ -27,9 +31,7 @@ def _declaration(op: Op) -> str:
     arguments = ", ".join(["b_", *inputs, *(["..."] if op.params else [])])
     return "\n".join(
         [
-            "typedef struct {",
-            *fields,
-            f"}} mx_params_{op.name};",
+            params_struct(op),
             f"extern const mx_op mx_def_{op.name};",
             f"#define mx_op_{op.name}({arguments}) \\",
             f"  mx_apply_{'one' if op.has_one_output else 'all'}(b_, &mx_def_{op.name}, {params}, "
@@ -55,9 +57,9 @@ def _table(rules: Rules, c_type: str, name: str, rows: list[str]) -> str:
     return name
 
 
-def _param_row(op: Op, param: Param) -> str:
+def param_row(owner: str, param: Param) -> str:
     fields = [c_string(param.name), f"MX_PARAM_{param.type.upper()}"]
-    fields += [f"offsetof(mx_params_{op.name}, {param.name})"]
+    fields += [f"offsetof(mx_params_{owner}, {param.name})"]
     fields += [f".required = {int(param.required)}", f".nullable = {int(param.nullable)}"]
     if param.bounds:
         fields += [".bounded = true", *map(c_float, param.bounds)]
@@ -108,7 +110,7 @@ def _interface(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
         yield "count_visible", rules.count(op, "visible")
     if not op.params:
         return
-    rows = [_param_row(op, param) for param in op.params]
+    rows = [param_row(op.name, param) for param in op.params]
     yield "params", _table(rules, "const mx_param", f"params_{op.name}", rows)
     yield "param_count", len(op.params)
     yield "params_size", f"sizeof(mx_params_{op.name})"

@@ -32,16 +32,20 @@ def _gradient(op: Op) -> list[str]:
     return lines or ["# Zero."]
 
 
+def parameter_section(op: Op) -> list[str]:
+    params = [
+        f"- `{p.name}` ({describe.param_type(p)}; {describe.param_default(p)}): {p.doc}"
+        for p in op.params
+    ]
+    return _section("Parameters", params)
+
+
 def _page(op: Op) -> str:
     lines = [f"# `{op.name}`", "", op.doc, "", f"It accepts {ACCEPTS[op.accepts]}."]
     if op.aliases:
         lines.append(f"Its other names are {', '.join(f'`{name}`' for name in op.aliases)}.")
     inputs = [f"- `{port.name}` {describe.input_notes(port)}".strip() for port in op.inputs]
-    params = [
-        f"- `{p.name}` ({describe.param_type(p)}; {describe.param_default(p)}): {p.doc}"
-        for p in op.params
-    ]
-    lines += ["", *_section("Inputs", inputs), *_section("Parameters", params)]
+    lines += ["", *_section("Inputs", inputs), *parameter_section(op)]
     lines += _section("Definition", (op.map or op.compose or "").strip().splitlines(), code=True)
     lines += _section("Gradient", _gradient(op), code=True)
     lines += _section("Examples", [f"- `{describe.example_call(op, e)}`" for e in op.examples])

@@ -47,12 +47,13 @@ def _strings(items: list[str]) -> str:
     return f"(const char *const[]){{{', '.join([*map(c_string, items), 'NULL'])}}}"
 
 
-def _row(op: Op) -> str:
+def texts(op: Op) -> str:
+    """The doc, and the lists of its arguments' names, types and docs."""
     names = [port.name for port in op.inputs] + [param.name for param in op.params]
     types = ["NDArray-or-Symbol" + "[]" * port.variadic for port in op.inputs]
     types += map(type_info, op.params)
     docs = [describe.input_notes(port) for port in op.inputs] + [param.doc for param in op.params]
-    return f"  {{{c_string(op.doc)}, {', '.join(map(_strings, (names, types, docs)))}}},"
+    return ", ".join([c_string(op.doc), *map(_strings, (names, types, docs))])
 
 
 def tables(spec: Spec) -> list[str]:
@@ -61,7 +62,7 @@ def tables(spec: Spec) -> list[str]:
     public = [k for k, op in enumerate(spec.ops) if not op.private]
     return [
         "const mx_op_info mx_op_infos[] = {",
-        *map(_row, spec.ops),
+        *(f"  {{{texts(op)}}}," for op in spec.ops),
         "};\n\nconst mx_op_info *const mx_public_ops[] = {",
         *(f"  &mx_op_infos[{k}]," for k in public),
         "};\n\nconst char *const mx_public_op_names[] = {",

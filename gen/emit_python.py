@@ -51,7 +51,7 @@ def _annotation(param: Param) -> str:
     return f"{kind} | None" if kind != "Any" else kind
 
 
-def _docstring(op: Op, kind: str) -> str:
+def docstring(op: Op, kind: str) -> str:
     lines = [*textwrap.wrap(op.doc, 92), ""]
     if op.inputs or op.params:
         lines += ["Parameters", "----------"]
@@ -94,7 +94,7 @@ def _array_function(index: int, op: Op) -> str:
     return "\n".join(
         [
             _signature(op, op.name, "NDArray", ["out: Any = None", "name: str | None = None"]),
-            _docstring(op, "NDArray"),
+            docstring(op, "NDArray"),
             "    if kwargs:",
             f"        refuse({op.name}, kwargs)",
             f"    _result = op_invoke({index}, {_inputs(op)}, {_tuple(values)}, out)",
@@ -111,7 +111,7 @@ def _symbol_functions(index: int, op: Op) -> str:
     extras = ["name: str | None = None", "attr: Any = None", "out: Any = None"]
     return "\n".join(
         f"{_signature(op, name, 'Symbol', extras)}\n"
-        + (_docstring(op, "Symbol") if name == op.name else f'    """See `{op.name}`."""')
+        + (docstring(op, "Symbol") if name == op.name else f'    """See `{op.name}`."""')
         + f'\n    return compose({index}, "{name.lower()}", {_inputs(op)}, {{{params}}}, '
         + "name, attr, kwargs)\n\n"
         for name in (op.name, *op.aliases)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import math
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,7 @@ PARAM = re.compile(
 INPUT = re.compile(r"(?P<star>\*)?(?P<name>\w+)(?: (?P<word>if|unless) (?P<condition>.+))?")
 
 
-def _param(name: str, text: str) -> Param:
+def parse_param(name: str, text: str) -> Param:
     found = PARAM.fullmatch(str(text).strip())
     if not found:
         raise SpecError(f"parameter {name} is not `TYPE[?] [in LOW..HIGH] [= DEFAULT] | doc`")
@@ -113,7 +115,7 @@ def _op(fields: dict[str, Any], family: str, place: str) -> Op:
     for key in set(fields) & {*PLAIN_KEYS, *FORMULAS}:
         setattr(op, key, str(fields[key]) if key in FORMULAS else fields[key])
     _read_ports(op, fields)
-    op.params = [_param(name, text) for name, text in fields.get("params", {}).items()]
+    op.params = [parse_param(name, text) for name, text in fields.get("params", {}).items()]
     op.deduce = {name: str(rule) for name, rule in fields.get("deduce", {}).items()}
     if grad := fields.get("grad"):
         op.grad = {} if grad == "none" else {name: str(rule) for name, rule in grad.items()}
@@ -143,7 +145,7 @@ def _helper(fields: dict[str, Any], family: str, place: str) -> Function | Macro
     return Function(**common, arguments=arguments, result=result, body=fields.get("body"))
 
 
-def _add(spec: Spec, fields: dict[str, Any], family: str, place: str) -> None:
+def _add(spec: Spec, family: str, fields: dict[str, Any], place: str) -> None:
     if "function" in fields or "macro" in fields:
         helper = _helper(fields, family, place)
         if helper.name in spec.functions or helper.name in spec.macros:
@@ -158,21 +160,26 @@ def _add(spec: Spec, fields: dict[str, Any], family: str, place: str) -> None:
         spec.add(each)
 
 
+def read_entries(path: Path, add: Callable[[dict[str, Any], str], None]) -> None:
+    """Calls `add` with each entry of a file and its place, which its errors are given."""
+    with path.open(encoding="utf-8") as stream:
+        loader = yaml.CSafeLoader(stream)
+        root = loader.get_single_node()
+        entries = loader.construct_document(root)
+    for node, fields in zip(root.value, entries, strict=True):
+        place = f"{path}:{node.start_mark.line + 1}"
+        try:
+            add(fields, place)
+        except KeyError as error:
+            raise SpecError(f"{place}: the key {error} is missing") from None
+        except (SpecError, ValueError, SyntaxError, AttributeError, TypeError) as error:
+            raise SpecError(f"{place}: {error}") from None
+
+
 def load(folder: Path) -> Spec:
     spec = Spec()
     for path in sorted(folder.glob("*.yaml")):
-        with path.open(encoding="utf-8") as stream:
-            loader = yaml.CSafeLoader(stream)
-            root = loader.get_single_node()
-            entries = loader.construct_document(root)
-        for node, fields in zip(root.value, entries, strict=True):
-            place = f"{path}:{node.start_mark.line + 1}"
-            try:
-                _add(spec, fields, path.stem, place)
-            except KeyError as error:
-                raise SpecError(f"{place}: the key {error} is missing") from None
-            except (SpecError, ValueError, SyntaxError, AttributeError, TypeError) as error:
-                raise SpecError(f"{place}: {error}") from None
+        read_entries(path, partial(_add, spec, path.stem))
     derive.fused_gradients(spec)
     derive.inherited_traits(spec)
     return spec

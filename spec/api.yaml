@@ -126,6 +126,15 @@ executors:
   "executor_graph(executor self) -> symbol result": The graph with its repeats merged.
   "executor_describe(executor self) -> string text": The planned steps and their memory.
 
+data_iters:
+  "data_iter_new(string name, args params) -> data_iter result blocking":
+    Starts an iterator of spec/iterators.yaml, and waits for its first batch.
+  "data_iter_reset(data_iter self) blocking": Starts the next epoch.
+  "data_iter_next(data_iter self) -> array data, array label, bytes index, int64 pad blocking":
+    The next batch, with a uint64 for each sample; no arrays at the end of the epoch.
+  "data_iter_peek(data_iter self) -> array data, array label, bytes index, int64 pad blocking":
+    The same without moving on.
+
 # Reading is not `blocking`, so that threads which share a reader take turns.
 recordio:
   "record_writer_open(string path) -> record_writer result": Starts a RecordIO file afresh.

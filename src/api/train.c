@@ -172,6 +172,14 @@ int MXTrainIterCreateFromArrays(const MXTrainArrays *arrays, int num_params,
   return give(mx_iterator_of_arrays(&list, SETTINGS), out);
 }
 
+int MXTrainIterCreateFromFiles(const char *name, int num_params, const char *const *keys,
+                               const char *const *vals, TrainIterHandle *out) {
+  MX_NEED(name, out);
+  MX_NEED_ITEMS(keys, num_params);
+  MX_NEED_ITEMS(vals, num_params);
+  return give(mx_iterator_of_files(name, SETTINGS), out);
+}
+
 int MXTrainIterReset(TrainIterHandle iter) {
   NEED_HANDLE(iterator, iter);
   return mx_iterator_reset(iter);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "array/array.h"
+#include "io/lines.h"
 
 #define MX_CSV_DELIMITERS ",;:| \t"
 
@@ -23,6 +24,9 @@ void mx_csv_close(mx_csv *csv); // accepts NULL
 
 // Gives the next row's `*width` elements, valid until the next call; at the end `*row` is NULL.
 int mx_csv_next(mx_csv *csv, const void **row, int64_t *width);
+
+// Its lines, for a caller that passes over rows, or blames one.
+mx_lines *mx_csv_lines(mx_csv *csv);
 
 // The whole table, with shape (rows, columns). A file without rows is refused.
 mx_array *mx_csv_load(const char *path, mx_csv_format format);

@@ -11,18 +11,25 @@ int mx_lines_blame(const mx_lines *lines) {
   return mx_fail_within("cannot read %s, line %" PRId64, lines->input.path, lines->number);
 }
 
-int mx_lines_open(mx_lines *lines, const char *path) {
+int mx_lines_open(mx_lines *lines, const char *path, int64_t skipped) {
   *lines = (mx_lines){0};
   mx_input *input = &lines->input;
   if (mx_input_open(input, path) || mx_input_fill(input, 3))
     return fail_in_file(path);
   if (mx_input_ready(input) >= 3 && memcmp(input->at, "\xEF\xBB\xBF", 3) == 0)
     input->at += 3;
+  for (int64_t i = 0; i < skipped && lines->number == i; i++)
+    MX_TRY(mx_lines_next(lines));
   return 0;
 }
 
 void mx_lines_close(mx_lines *lines) {
   mx_input_close(&lines->input);
+}
+
+int mx_lines_seek(mx_lines *lines, int64_t offset, int64_t number) {
+  lines->number = number;
+  return mx_input_seek(&lines->input, offset) ? fail_in_file(lines->input.path) : 0;
 }
 
 // Brings in a line with all of its end, and gives its length.

@@ -13,13 +13,16 @@ typedef struct {
   size_t length;
 } mx_lines;
 
-// Close it even after a failure. All zeros is a closed one.
-int mx_lines_open(mx_lines *lines, const char *path);
+// Passes over `skipped` lines. Close it even after a failure; all zeros is a closed one.
+int mx_lines_open(mx_lines *lines, const char *path, int64_t skipped);
 void mx_lines_close(mx_lines *lines);
 
 int mx_lines_next(mx_lines *lines);
 // The same, but it passes over blank lines and trims the blanks from both ends of the others.
 int mx_lines_next_filled(mx_lines *lines);
+
+// Goes on from the offset at which a line starts, after `number` earlier lines.
+int mx_lines_seek(mx_lines *lines, int64_t offset, int64_t number);
 
 // Puts the file and the latest line before the error, and gives -1.
 int mx_lines_blame(const mx_lines *lines);

@@ -11,6 +11,8 @@ void mx_iterator_destroy(void *self);
 // Takes over `context` only if it succeeds.
 mx_iterator *mx_iterator_create(const MXTrainIterCallbacks *callbacks, void *context);
 mx_iterator *mx_iterator_of_arrays(const mx_named_arrays *arrays, mx_settings settings);
+// One of spec/iterators.yaml.
+mx_iterator *mx_iterator_of_files(const char *name, mx_settings settings);
 
 int mx_iterator_reset(mx_iterator *iterator);
 

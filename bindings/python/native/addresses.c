@@ -48,8 +48,15 @@ static PyObject *symbol_at(PyObject *module, PyObject *arguments) {
   return symbol ? handle_to_python(symbol, "mx_symbol") : NULL;
 }
 
+static PyObject *data_iter_at(PyObject *module, PyObject *arguments) {
+  (void)module;
+  void *iter = take_handle(arguments);
+  return iter ? handle_to_python(iter, "mx_data_iter") : NULL;
+}
+
 PyMethodDef address_functions[] = {{"library_path", library_path, METH_NOARGS, NULL},
                                    {"address_of", address_of, METH_O, NULL},
                                    {"array_at", array_at, METH_VARARGS, NULL},
+                                   {"data_iter_at", data_iter_at, METH_VARARGS, NULL},
                                    {"symbol_at", symbol_at, METH_VARARGS, NULL},
                                    {0}};

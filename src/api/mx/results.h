@@ -20,6 +20,7 @@ typedef enum {
   MX_C_STORAGE_TYPES,
   MX_C_INFERRED_SHAPES,
   MX_C_INFERRED_DTYPES,
+  MX_C_SAMPLE_INDEX,
   MX_C_RESULT_KINDS
 } mx_c_result_kind;
 

@@ -35,8 +35,10 @@ typedef void *KVStoreHandle;
 typedef void *CudaModuleHandle;
 typedef void *CudaKernelHandle;
 typedef void *RecordIOHandle;
+typedef void *DataIterHandle;
 // These are constants, and are never freed.
 typedef void *AtomicSymbolCreator;
+typedef void *DataIterCreator;
 typedef const void *FunctionHandle;
 
 // ---- Runtime
@@ -506,6 +508,28 @@ int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number,
 int MXKVStoreIsWorkerNode(int *ret);
 int MXKVStoreIsServerNode(int *ret);
 int MXKVStoreIsSchedulerNode(int *ret);
+
+// ---- Data iterators
+
+// The list and the descriptions are constant.
+int MXListDataIters(uint32_t *out_size, DataIterCreator **out_array);
+int MXDataIterGetIterInfo(DataIterCreator creator, const char **name, const char **description,
+                          uint32_t *num_args, const char ***arg_names, const char ***arg_type_infos,
+                          const char ***arg_descriptions);
+// Starts to read in the background, and waits for the first batch.
+int MXDataIterCreateIter(DataIterCreator creator, uint32_t num_param, const char **keys,
+                         const char **vals, DataIterHandle *out);
+int MXDataIterFree(DataIterHandle handle);
+// Starts the next epoch.
+int MXDataIterBeforeFirst(DataIterHandle handle);
+// Moves to the next batch, and gives 1; or 0 at the end of the epoch.
+int MXDataIterNext(DataIterHandle handle, int *out);
+// The batch's arrays, which stay as they are when the iterator moves on.
+int MXDataIterGetData(DataIterHandle handle, NDArrayHandle *out);
+int MXDataIterGetLabel(DataIterHandle handle, NDArrayHandle *out);
+// The row number or id of each of its samples, and how many at the end only fill it up.
+int MXDataIterGetIndex(DataIterHandle handle, uint64_t **out_index, uint64_t *out_size);
+int MXDataIterGetPadNum(DataIterHandle handle, int *pad);
 
 // ---- RecordIO
 

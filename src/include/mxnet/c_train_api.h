@@ -113,6 +113,11 @@ int MXTrainIterCreateFromArrays(const MXTrainArrays *arrays, int num_params,
                                 const char *const *keys, const char *const *vals,
                                 TrainIterHandle *out);
 
+// Reads files with "CSVIter", "ImageRecordIter" or another iterator of docs/data.md. A batch has
+// the data and then the labels, without names.
+int MXTrainIterCreateFromFiles(const char *name, int num_params, const char *const *keys,
+                               const char *const *vals, TrainIterHandle *out);
+
 // As the callbacks of the same names.
 int MXTrainIterReset(TrainIterHandle iter);
 int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad);
