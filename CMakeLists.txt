@@ -9,6 +9,7 @@ option(MXNET_CUDA "Support NVIDIA GPUs if the CUDA toolkit is found" ON)
 option(MXNET_WERROR "Treat warnings as errors" OFF)
 option(MXNET_SANITIZE "Build with ASan and UBSan" OFF)
 option(MXNET_STATIC "Link programs fully statically; only OpenBLAS is used" OFF)
+set(MXNET_GENERATED "" CACHE PATH "Sources generated elsewhere, so that PyYAML and SWIG are not needed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -55,10 +56,14 @@ foreach(family IN LISTS families)
   cmake_path(GET family STEM name)
   list(APPEND generated ${GEN}/ops/${name}.h ${GEN}/ops/${name}.c ${GEN}/ops/${name}_loops.c)
 endforeach()
+set(generate Python::Interpreter -m gen spec)
+if(MXNET_GENERATED)
+  set(generate ${CMAKE_COMMAND} -E copy_directory_if_different ${MXNET_GENERATED})
+endif()
 add_custom_command(
   OUTPUT ${GEN}/stamp
   BYPRODUCTS ${generated} ${GEN}/capi.i
-  COMMAND Python::Interpreter -m gen spec ${CMAKE_BINARY_DIR}
+  COMMAND ${generate} ${CMAKE_BINARY_DIR}
   COMMAND ${CMAKE_COMMAND} -E touch ${GEN}/stamp
   DEPENDS ${families} ${generator} spec/api.yaml spec/iterators.yaml
   WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}

@@ -31,7 +31,7 @@ C_FILES = $(shell find $(wildcard src bindings tests examples) -name '*.[ch]' -o
 
 .DELETE_ON_ERROR:
 .PHONY: build test test-cuda lint lint-style lint-types lint-tidy format sanitize static test-static \
-	test-install demo parity bench environment clean help FORCE
+	test-install demo gpu-kit parity bench environment clean help FORCE
 
 build: build/.configured ## Build the libraries, the mxnet command and the Python package (the default)
 	@$(ACTIVATED) cmake --build build
@@ -92,6 +92,10 @@ test-install: build ## Install into a temporary folder, and build and run exampl
 demo: build ## Train a LeNet on Fashion-MNIST and save it in build/demo
 	@data=$$(ci/fashion_mnist_folder.sh $(abspath $(CACHE))) && $(ACTIVATED) \
 		python examples/fashion_mnist.py --data "$$data" --output build/demo
+
+gpu-kit: build ## Gather in build/gpu-kit what ci/gpu needs on a machine with no network
+	@data=$$(ci/fashion_mnist_folder.sh $(abspath $(CACHE))) && $(ACTIVATED) \
+		ci/gpu_kit.sh build/gpu-kit "$$data"
 
 parity: build static $(ORACLE)/.complete ## Compare operators, files and models with MXNet 1.9.1
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity

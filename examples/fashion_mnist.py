@@ -32,7 +32,7 @@ def read_bytes(path: Path, header_size: int) -> np.ndarray:
     return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header_size)
 
 
-def load(folder: Path, train: bool) -> gluon.data.DataLoader:
+def load(folder: Path, train: bool, count: int | None) -> gluon.data.DataLoader:
     """Returns batches of (images, labels), with pixels scaled to lie between 0 and 1."""
     part = "train" if train else "t10k"
     image_file = folder / f"{part}-images-idx3-ubyte.gz"
@@ -43,10 +43,13 @@ def load(folder: Path, train: bool) -> gluon.data.DataLoader:
 
     images = read_bytes(image_file, header_size=16).reshape(-1, 1, 28, 28).astype(np.float32) / 255
     labels = read_bytes(label_file, header_size=8).astype(np.float32)
-    return gluon.data.DataLoader(gluon.data.ArrayDataset(images, labels), BATCH_SIZE, shuffle=train)
+    dataset = gluon.data.ArrayDataset(images[:count], labels[:count])
+    return gluon.data.DataLoader(dataset, BATCH_SIZE, shuffle=train)
 
 
-def train(net: gluon.Block, batches: gluon.data.DataLoader, epochs: int) -> None:
+def train(
+    net: gluon.Block, batches: gluon.data.DataLoader, epochs: int, device: mx.Context
+) -> None:
     loss_function = gluon.loss.SoftmaxCrossEntropyLoss()
     # Long strides at first, then ever shorter ones to settle into a minimum.
     schedule = mx.lr_scheduler.CosineScheduler(max_update=epochs * len(batches), base_lr=0.002)
@@ -58,7 +61,9 @@ def train(net: gluon.Block, batches: gluon.data.DataLoader, epochs: int) -> None
         progress = tqdm(batches, desc=f"Epoch {epoch}/{epochs}", unit="batch", mininterval=0.5)
         for step, (images, labels) in enumerate(progress, start=1):
             with autograd.record():
-                loss = loss_function(net(images), labels)
+                loss = loss_function(
+                    net(images.as_in_context(device)), labels.as_in_context(device)
+                )
             loss.backward()
             trainer.step(batch_size=len(images))
 
@@ -66,10 +71,10 @@ def train(net: gluon.Block, batches: gluon.data.DataLoader, epochs: int) -> None
             progress.set_postfix(loss=f"{total_loss / step:.3f}", refresh=False)
 
 
-def accuracy(net: gluon.Block, batches: gluon.data.DataLoader) -> float:
+def accuracy(net: gluon.Block, batches: gluon.data.DataLoader, device: mx.Context) -> float:
     metric = mx.metric.Accuracy()
     for images, labels in batches:
-        metric.update([labels], [net(images)])
+        metric.update([labels], [net(images.as_in_context(device))])
     return metric.get()[1]
 
 
@@ -84,24 +89,29 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("build/demo"), help="model's folder")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the training images")
     parser.add_argument("--seed", type=int, default=1, help="seed of the weights and the shuffle")
+    parser.add_argument("--images", type=int, help="use only this many images of each set")
+    parser.add_argument(
+        "--device", choices=["cpu", "gpu"], help="by default a GPU, if there is one"
+    )
     args = parser.parse_args()
-    if args.epochs < 1:
-        parser.error(f"--epochs must be at least 1, not {args.epochs}")
+    if args.epochs < 1 or (args.images is not None and args.images < 1):
+        parser.error("--epochs and --images must be at least 1")
+    device = mx.Context(args.device or ("gpu" if mx.context.num_gpus() else "cpu"))
 
     mx.random.seed(args.seed)
     np.random.seed(args.seed)
-    train_batches = load(args.data, train=True)
-    test_batches = load(args.data, train=False)
+    train_batches = load(args.data, train=True, count=args.images)
+    test_batches = load(args.data, train=False, count=args.images)
 
     net = lenet()
-    net.initialize(mx.init.Xavier())
+    net.initialize(mx.init.Xavier(), device)
     # From here on the network runs as one planned graph, instead of layer by layer from Python.
-    net.hybridize(static_alloc=True)
+    net.hybridize(static_alloc=True, static_shape=True)
 
     start = time.perf_counter()
-    train(net, train_batches, args.epochs)
-    print(f"Training time: {time.perf_counter() - start:.1f} s")
-    print(f"Test accuracy: {accuracy(net, test_batches):.2%}")
+    train(net, train_batches, args.epochs, device)
+    print(f"Training time on {device}: {time.perf_counter() - start:.1f} s")
+    print(f"Test accuracy: {accuracy(net, test_batches, device):.2%}")
 
     args.output.mkdir(parents=True, exist_ok=True)
     model = args.output / "lenet"

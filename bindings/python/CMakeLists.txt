@@ -1,12 +1,16 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
-find_package(SWIG 4.2 REQUIRED)
 
-set(wrapper ${GEN}/capi_python.c)
-add_custom_command(
-  OUTPUT ${wrapper}
-  COMMAND ${SWIG_EXECUTABLE} -python -noproxy -Werror -I${CMAKE_CURRENT_SOURCE_DIR}/native
-          -o ${wrapper} ${GEN}/capi.i
-  DEPENDS ${GEN}/capi.i native/typemaps.i)
+if(MXNET_GENERATED)
+  set(wrapper ${MXNET_GENERATED}/gen/capi_python.c)
+else()
+  find_package(SWIG 4.2 REQUIRED)
+  set(wrapper ${GEN}/capi_python.c)
+  add_custom_command(
+    OUTPUT ${wrapper}
+    COMMAND ${SWIG_EXECUTABLE} -python -noproxy -Werror -I${CMAKE_CURRENT_SOURCE_DIR}/native
+            -o ${wrapper} ${GEN}/capi.i
+    DEPENDS ${GEN}/capi.i native/typemaps.i)
+endif()
 set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
 
 Python_add_library(_capi MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} native/array_handle.c

@@ -30,7 +30,11 @@ ROWS = {
     "import": Row("Start Python, import, run one operator", turns=3),
     "inference_memory": Row("ResNet-50 inference, batch 16: peak memory", 1, True),
     "training_memory": Row("ResNet-50 training, batch 16: peak memory", 1, True),
+    "gpu_resnet": Row("ResNet-50 training step on a GPU, batch 128", turns=6),
+    "gpu_resnet_half": Row("The same in float16", turns=6),
+    "gpu_lenet": Row("LeNet training step on a GPU, batch 64", turns=6),
 }
+CPU_ROWS = [row for row in ROWS if not row.startswith("gpu_")]
 
 
 def parse_rows(text: str) -> list[str]:
@@ -71,7 +75,7 @@ def print_cells(cells: list[str]) -> None:
 
 def report(contenders: list[Contender], rows: list[str], turns: int | None) -> None:
     ours, *peers = contenders
-    print(f"{processor_name()}, {THREADS} threads, float32.")
+    print(f"{processor_name()}, {THREADS} threads, float32 unless a row says otherwise.")
     print(f"Times are medians; a ratio below 1 means that {ours.name} is faster or smaller.\n")
     headings = [f"{contender.name} {contender.version}" for contender in contenders]
     headings += [f"ratio to {peer.name}" for peer in peers]
@@ -92,8 +96,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--libmxnet", default=sys.executable, help="Python that imports libmxnet")
     parser.add_argument("--pytorch", required=True, help="Python that has PyTorch")
-    parser.add_argument("--mxnet", required=True, help="Python that has MXNet 1.9.1")
-    parser.add_argument("--rows", type=parse_rows, default=list(ROWS), help=",".join(ROWS))
+    parser.add_argument("--mxnet", help="Python that has MXNet 1.9.1, if there is one")
+    parser.add_argument("--rows", type=parse_rows, default=CPU_ROWS, help=",".join(ROWS))
     parser.add_argument("--turns", type=int, help="turns for each contender in every row")
     args = parser.parse_args()
     if args.turns is not None and args.turns < 1:
@@ -105,7 +109,9 @@ def main() -> None:
         ("MXNet", args.mxnet, "mxnet"),
     ]
     with ExitStack() as stack:
-        contenders = [stack.enter_context(closing(Contender(*entry))) for entry in entries]
+        contenders = [
+            stack.enter_context(closing(Contender(*entry))) for entry in entries if entry[1]
+        ]
         report(contenders, args.rows, args.turns)
 
 

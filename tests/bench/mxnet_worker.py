@@ -4,7 +4,7 @@ import mxnet as mx
 from mxnet import autograd, gluon
 from mxnet.gluon import nn
 from mxnet.gluon.model_zoo.vision import resnet18_v1, resnet50_v1
-from worker import Work, serve
+from worker import GPU_IMAGES, Work, serve
 
 
 def mlp() -> gluon.HybridBlock:
@@ -26,14 +26,22 @@ def lenet() -> gluon.HybridBlock:
     return net
 
 
-def training_step(net: gluon.HybridBlock, shape: tuple[int, ...], classes: int) -> Work:
-    net.initialize(mx.init.Xavier())
+def training_step(
+    net: gluon.HybridBlock,
+    shape: tuple[int, ...],
+    classes: int,
+    device: str = "cpu",
+    dtype: str = "float32",
+) -> Work:
+    ctx = mx.Context(device)
+    net.cast(dtype)
+    net.initialize(mx.init.Xavier(), ctx)
     net.hybridize(static_alloc=True, static_shape=True)
     loss_function = gluon.loss.SoftmaxCrossEntropyLoss()
     loss_function.hybridize(static_alloc=True, static_shape=True)
     trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1e-5, "momentum": 0.9})
-    data = mx.nd.random.normal(shape=shape)
-    labels = mx.nd.array([index % classes for index in range(shape[0])])
+    data = mx.nd.random.normal(shape=shape, ctx=ctx).astype(dtype)
+    labels = mx.nd.array([index % classes for index in range(shape[0])], ctx)
 
     def step() -> None:
         with autograd.record():
@@ -67,6 +75,11 @@ if __name__ == "__main__":
             "resnet": lambda: training_step(resnet18_v1(), (16, 3, 224, 224), 1000),
             "inference": lambda: inference(resnet18_v1(), (1, 3, 224, 224)),
             "add": small_add,
+            "gpu_resnet": lambda: training_step(resnet50_v1(), GPU_IMAGES, 1000, "gpu"),
+            "gpu_resnet_half": lambda: training_step(
+                resnet50_v1(), GPU_IMAGES, 1000, "gpu", "float16"
+            ),
+            "gpu_lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10, "gpu"),
             "inference_memory": lambda: inference(resnet50_v1(), (16, 3, 224, 224)),
             "training_memory": lambda: training_step(resnet50_v1(), (16, 3, 224, 224), 1000),
         },

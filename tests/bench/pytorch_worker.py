@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import torch
 from torch import nn
-from worker import Work, serve
+from worker import GPU_IMAGES, Work, serve
 
 MakeBody = Callable[[int, int, int], nn.Module]
 
@@ -105,15 +105,24 @@ def input_for(net: nn.Module, shape: tuple[int, ...]) -> torch.Tensor:
     return data.to(memory_format=torch.channels_last)
 
 
-def training_step(net: nn.Module, shape: tuple[int, ...], classes: int) -> Work:
-    data = input_for(net, shape)
-    labels = torch.arange(shape[0]) % classes
+def training_step(
+    net: nn.Module,
+    shape: tuple[int, ...],
+    classes: int,
+    device: str = "cpu",
+    dtype: torch.dtype = torch.float32,
+) -> Work:
+    data = input_for(net, shape).to(device, dtype)
+    labels = torch.arange(shape[0], device=device) % classes
+    net.to(device, dtype)
     optimizer = torch.optim.SGD(net.parameters(), lr=1e-5, momentum=0.9, fused=True)
 
     def step() -> None:
         optimizer.zero_grad()
         nn.functional.cross_entropy(net(data), labels).backward()
         optimizer.step()
+        if device == "cuda":
+            torch.cuda.synchronize()
 
     return step
 
@@ -130,6 +139,7 @@ def small_add() -> Work:
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    torch.backends.cudnn.benchmark = True
     serve(
         torch.__version__,
         {
@@ -138,6 +148,11 @@ if __name__ == "__main__":
             "resnet": lambda: training_step(resnet18(), (16, 3, 224, 224), 1000),
             "inference": lambda: inference(resnet18(), (1, 3, 224, 224)),
             "add": small_add,
+            "gpu_resnet": lambda: training_step(resnet50(), GPU_IMAGES, 1000, "cuda"),
+            "gpu_resnet_half": lambda: training_step(
+                resnet50(), GPU_IMAGES, 1000, "cuda", torch.half
+            ),
+            "gpu_lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10, "cuda"),
             "inference_memory": lambda: inference(resnet50(), (16, 3, 224, 224)),
             "training_memory": lambda: training_step(resnet50(), (16, 3, 224, 224), 1000),
         },

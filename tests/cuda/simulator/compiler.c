@@ -122,7 +122,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
       HOST_COMPILER, source, "-o", output, "-I", program->folder, "-include", BUILTINS,
       "-std=gnu++20", "-w", "-pipe", "-s", "-shared", "-fPIC", "-fvisibility=hidden", "-nostdinc",
       "-nostdlib", "-lgcc", "-fwrapv", "-fno-exceptions", "-fno-threadsafe-statics",
-      "-fsanitize=alignment,kernel-address", "-fsanitize-trap=alignment",
+      "-fsanitize=alignment,kernel-address", "-fsanitize-undefined-trap-on-error",
       "--param=asan-instrumentation-with-call-threshold=0"};
   // clang-format on
   int used = 0, status = 0;
