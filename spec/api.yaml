@@ -151,8 +151,9 @@ images:
   ? "image_encode(bytes pixels, ints shape, string extension, int quality, bool bgr) -> bytes data
     blocking"
   : Encodes uint8 (height, width, channels) as ".jpg", ".png" or the like. Quality -1 is the default.
-  "image_list_load(string path) -> ints ids, ints label_counts, bytes labels, strings paths blocking":
-    The lines of a .lst file. The labels of all lines follow each other, as float64.
+  ? "image_list_load(string path) -> ints lines, ints ids, ints label_counts, bytes labels,
+    strings paths blocking"
+  : The entries of a .lst file. The labels of all follow each other, as float64.
   "detection_layout(bytes labels) -> int64 header_width, int64 object_width":
     Checks the float32 labels of an image for detection.
 

@@ -16,7 +16,7 @@ mx_status mx_api_image_encode(mx_bytes pixels, mx_ints shape, const char *extens
 }
 
 typedef struct {
-  MX_LIST(int64_t) ids, counts;
+  MX_LIST(int64_t) lines, ids, counts;
   MX_LIST(double) labels;
   mx_string_list paths;
 } list_columns;
@@ -25,22 +25,25 @@ static int add_line(void *context, const mx_image_entry *entry) {
   list_columns *columns = context;
   for (int i = 0; i < entry->label_count; i++)
     MX_TRY(MX_PUSH(&columns->labels, entry->precise_labels[i]));
+  MX_TRY(MX_PUSH(&columns->lines, entry->line));
   MX_TRY(MX_PUSH(&columns->ids, entry->id) || MX_PUSH(&columns->counts, entry->label_count));
   return mx_string_list_take(&columns->paths, mx_strdup(entry->path));
 }
 
-mx_status mx_api_image_list_load(const char *path, mx_ints *ids, mx_ints *label_counts,
-                                 mx_bytes *labels, mx_strings *paths) {
+mx_status mx_api_image_list_load(const char *path, mx_ints *lines, mx_ints *ids,
+                                 mx_ints *label_counts, mx_bytes *labels, mx_strings *paths) {
   list_columns columns = {0};
   int status = mx_image_list_read(path, add_line, &columns);
   if (!status && !columns.ids.count)
     status = mx_fail("%s lists no images", path);
   if (mx_string_list_finish(&columns.paths, status, paths)) {
+    free(columns.lines.items);
     free(columns.ids.items);
     free(columns.counts.items);
     free(columns.labels.items);
     return -1;
   }
+  *lines = (mx_ints){columns.lines.items, columns.lines.count};
   *ids = (mx_ints){columns.ids.items, columns.ids.count};
   *label_counts = (mx_ints){columns.counts.items, columns.counts.count};
   *labels = (mx_bytes){columns.labels.items, columns.labels.count * sizeof(double)};

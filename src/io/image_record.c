@@ -99,9 +99,11 @@ int mx_image_list_read(const char *path, mx_image_list_visitor *visit, void *con
   double_list precise = {0};
   mx_image_entry entry;
   int status = mx_lines_open(&lines, path, 0);
-  while (!status && !(status = mx_lines_next_filled(&lines)) && lines.text)
+  while (!status && !(status = mx_lines_next_filled(&lines)) && lines.text) {
+    entry.line = lines.number;
     if (read_entry(lines.text, &labels, &precise, &entry) || visit(context, &entry))
       status = mx_lines_blame(&lines);
+  }
   mx_lines_close(&lines);
   free(labels.items);
   free(precise.items);

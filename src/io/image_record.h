@@ -30,6 +30,7 @@ typedef struct {
   int label_count;
   const char *path;
   const double *precise_labels; // the same, before rounding to float32
+  int64_t line;
 } mx_image_entry;
 
 // Shows each entry to `visit`. Failures, those of `visit` too, name the file and the line.

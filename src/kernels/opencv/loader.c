@@ -4,13 +4,15 @@
 
 #ifdef MX_USE_OPENCV
 
-#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
-#include <stdio.h>
+
+#include "base/library.h"
 
 static const mx_opencv_module *module;
-static char load_failure[512];
+static mx_library library = {"libmxnet_opencv.so",
+                             .names = (const char *const[]){"mx_opencv", NULL},
+                             .functions = (void *)&module};
 static pthread_rwlock_t in_use = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 static void wait_for_users(void) {
@@ -32,12 +34,9 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
 
 static void load(void) {
   int dynamic_teams = omp_get_dynamic(); // OpenCV turns this on as it loads
-  void *library = dlopen("libmxnet_opencv.so", RTLD_NOW | RTLD_LOCAL);
-  omp_set_dynamic(dynamic_teams);
-  if (library && (module = dlsym(library, "mx_opencv")))
+  if (mx_library_load(&library) == 0)
     module->start();
-  else
-    snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+  omp_set_dynamic(dynamic_teams);
 }
 
 const mx_opencv_module *mx_opencv_enter(void) {
@@ -46,7 +45,7 @@ const mx_opencv_module *mx_opencv_enter(void) {
   if (module)
     pthread_rwlock_rdlock(&in_use);
   else
-    mx_error_set("images need OpenCV, which did not load: %s", load_failure);
+    mx_error_set("images need OpenCV, which did not load: %s", library.problem);
   return module;
 }
 

@@ -83,7 +83,7 @@ def test_bad_lines_are_named(folder, line, cause):
 def test_labels(folder):
     batch = from_list(folder, "0\t16777217\t-1\ta.png", 1, label_width=2, dtype="int32").next()
     assert batch.label[0].asnumpy().tolist() == [[16777217, -1]]
-    with pytest.raises(ValueError, match=r"a\.png in .*images\.lst: it has 2 labels"):
+    with pytest.raises(ValueError, match=r"a\.png in .*images\.lst, line 1: it has 2 labels"):
         from_list(folder, "0\t1\t2\ta.png").next()
 
 
@@ -113,8 +113,10 @@ def test_bad_images_are_named(folder):
         mx.img.ImageIter(2, SHAPE, **records).next()
     with pytest.raises(ValueError, match=r"record 10 .* became \(3, 6, 8\)"):
         mx.img.ImageIter(2, SHAPE, aug_list=[], **records).next()
-    with pytest.raises(FileNotFoundError, match=r"gone\.png"):
-        from_list(folder, "0\t0\tgone.png").next()
+    with pytest.raises(FileNotFoundError, match=r"gone\.png in .*images\.lst, line 3"):
+        from_list(folder, "\n\n0\t0\tgone.png").next()
+    with pytest.raises(mx.MXNetError, match="line 3: line 1 has the id 10 too"):
+        from_list(folder, "\n".join([*LINES[:2], LINES[0]]), **records)
     with pytest.raises(mx.MXNetError, match="no line with its id 10"):
         from_list(folder, LINES[1], **records).next()
 

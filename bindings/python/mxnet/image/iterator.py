@@ -38,15 +38,17 @@ def as_numpy(label: Any) -> np.ndarray:
     return label.asnumpy() if isinstance(label, NDArray) else np.asarray(label)
 
 
-def _read_listing(path: FilePath, needs_ids: bool) -> Listing:
-    ids, counts, values, paths = _capi.image_list_load(os.fspath(path))
-    if len(set(ids)) < len(ids):
+def _read_listing(path: FilePath, needs_ids: bool) -> tuple[Listing, dict[Any, int]]:
+    """The entries of a .lst file, and the line of each. Repeated ids give way to line numbers."""
+    lines, keys, counts, values, paths = _capi.image_list_load(os.fspath(path))
+    line_of = dict(zip(keys, lines, strict=True))
+    if len(line_of) < len(lines):
         if needs_ids:
-            repeated = np.unique(ids)[np.unique(ids, return_counts=True)[1].argmax()]
-            raise MXNetError(f"{path} has several lines with the id {repeated}")
-        ids = tuple(range(len(ids)))
-    labels = np.split(np.frombuffer(values, np.float64), np.cumsum(counts, dtype=np.int64))[:-1]
-    return dict(zip(ids, zip(labels, paths, strict=True), strict=True))
+            first, key = next(at for at in zip(lines, keys, strict=True) if line_of[at[1]] != at[0])
+            raise MXNetError(f"{path}, line {line_of[key]}: line {first} has the id {key} too")
+        keys, line_of = lines, {line: line for line in lines}
+    labels = np.split(np.frombuffer(values, np.float64), np.cumsum(counts[:-1], dtype=np.int64))
+    return dict(zip(keys, zip(labels, paths, strict=True), strict=True)), line_of
 
 
 def _listing_of(rows: Sequence[Sequence[Any]]) -> Listing:
@@ -147,8 +149,9 @@ class ImageIter(DataIter):
         self.imgrec: Any = None
         self.imglist: Listing | None = None if rows is None else _listing_of(rows)
         self._list_name = list_file or "imglist"
+        self._line_of: dict[Any, int] = {}
         if list_file:
-            self.imglist = _read_listing(list_file, needs_ids=bool(records))
+            self.imglist, self._line_of = _read_listing(list_file, needs_ids=bool(records))
         self.seq = None
         if index:
             self.imgrec = recordio.MXIndexedRecordIO(index, records, "r")
@@ -182,6 +185,9 @@ class ImageIter(DataIter):
         except (MXNetError, ValueError) as error:
             kind = MXNetError if isinstance(error, MXNetError) else ValueError
             raise kind(f"{self._place}: {error}") from error
+        except OSError as error:
+            cause = f"{self._place}: {error.strerror or error}"
+            raise OSError(error.errno, cause, error.filename) from error
 
     def _unpack(self, record: bytes, key: Any) -> tuple[Any, bytes]:
         self._place = f"record {self.cur - 1 if key is None else key} of {self.imgrec.uri}"
@@ -208,8 +214,10 @@ class ImageIter(DataIter):
         if self.imgrec is not None:
             return self._unpack(self.imgrec.read_idx(key) if record is None else record, key)
         labels, path = (self.imglist or {})[key]
-        self._place = f"{path} in {self._list_name}"
-        return self._label_array(labels), self.read_image(path)
+        line = f", line {self._line_of[key]}" if key in self._line_of else ""
+        self._place = f"{path} in {self._list_name}{line}"
+        with self._blaming_sample():
+            return self._label_array(labels), self.read_image(path)
 
     def read_image(self, fname: FilePath) -> bytes:
         """The contents of a listed file."""

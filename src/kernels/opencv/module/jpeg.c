@@ -134,7 +134,8 @@ static const char *try_decode(decoder *jpeg, const void *bytes, size_t size, con
                   image))
     return "";
   jpeg_start_decompress(info);
-  if (how->region.width && !*only_checked && mx_region_inside(how->region, *held)) {
+  bool lossless = !info->progressive_mode && info->Ss; // libjpeg cannot skip parts of these
+  if (!lossless && !*only_checked && mx_region_inside(how->region, *held)) {
     *held = skip_to(info, how->region);
     *image = mx_image_packed(image->data, held->height, held->width, image->channels, MX_UINT8);
   }
