@@ -183,6 +183,7 @@
   deduce: {length: "without_axis(data.shape, axis)"}
   kernel: ref.softmax
   fast: [cpu.softmax]
+  gpu: [cuda.softmax]
   inplace: data
   shape: |
     axis_in(axis, data.ndim)
@@ -206,10 +207,13 @@
   accepts: floats
   deduce: {y: dy.shape}
   fast: [cpu.softmax_backward]
+  gpu: [cuda.softmax_backward]
   shape: |
     axis_in(axis, dy.ndim)
     dy.shape
   compose: |
+    if wide(y.dtype) != y.dtype:
+        return cast_to(_softmax_backward(cast_to(dy, float32), cast_to(y, float32), **params), y.dtype)
     lines = with_size(y.shape, axis, 1)
     if logarithm:
         return (dy - exp(y) * _sum(dy, shape=lines)) * scale
@@ -230,6 +234,8 @@
   doc: The array in a dtype that is precise enough for a result of `dtype`.
   body: |
     require(dtype is None or wide(dtype) != int64, f"dtype must be a float, not {dtype}")
+    if dtype is None or dtype == data.dtype:
+        return data
     cast_to(data, float64 if dtype == float64 else wide(data.dtype))
 
 - macro: softmax_dtype(given)

@@ -11,6 +11,7 @@
   accepts: floats
   kernel: ref.standardize
   fast: [cpu.standardize]
+  gpu: [cuda.standardize]
   shape: data.shape if i == 0 else with_size(data.shape, axis_in(axis, data.ndim), 1)
   grad:
     data: |
@@ -33,8 +34,12 @@
     y: dy.shape
     std: with_size(dy.shape, axis_in(axis, dy.ndim), 1)
   fast: [cpu.standardize_backward]
+  gpu: [cuda.standardize_backward]
   shape: dy.shape
   compose: |
+    if wide(y.dtype) != y.dtype:
+        exact = _standardize_backward(cast_to(dy, float32), cast_to(y, float32), cast_to(std, float32), axis=axis)
+        return cast_to(exact, y.dtype)
     projection = _sum(dy, shape=std.shape) + y * _sum(dy * y, shape=std.shape)
     (dy - projection / y.shape[axis]) / std
   domain: {std: [0.5, 2]}

@@ -9,6 +9,7 @@
     smallest: bool = False | Look for the smallest element.
   dtypes: {output: int64}
   kernel: ref.extreme_index
+  gpu: [cuda.extreme_index]
   shape: collapsed_nonempty(data.shape, [axis_in(axis, data.ndim)])
   grad: none
   examples: [{data: [[1, 7, 7], [4, .nan, 9]], axis: 1, gives: [[1], [1]]}]
@@ -71,6 +72,7 @@
     descending: bool = False | Start from the largest element.
   dtypes: {output: int64}
   kernel: ref.rank
+  gpu: [cuda.rank]
   shape: |
     length = data.shape[axis_in(axis, data.ndim)]
     require(count <= length, f"count is {count}, but the axis has {length} elements")
@@ -112,9 +114,9 @@
         return [positions_as(chosen, length, dtype)]
     index = view(chosen, around_axis(chosen.shape, along))
     if ret_typ == "mask":
-        mask = _scatter_add(ones(index.shape, data.dtype), index, size=length)
+        mask = _scatter_add(ones(index.shape, data.dtype), index, size=length, mode="clip")
         return [_constant_of(view(mask, data.shape), data)]
-    values = view(_gather(view(lines, around_axis(lines.shape, along)), index), chosen.shape)
+    values = view(_gather(view(lines, around_axis(lines.shape, along)), index, mode="clip"), chosen.shape)
     [values] if ret_typ == "value" else [values, positions_as(chosen, length, dtype)]
   examples:
     - {data: [[3, 9, 4], [8, 1, 8]], k: 2, gives: [[1, 2], [0, 2]]}

@@ -1,6 +1,7 @@
 // An array seen as lines along one axis, for kernels that treat each line by itself.
 #pragma once
 
+#include "base/literal.h"
 #include "base/shape.h"
 
 // The array is (outer, length, inner). Lines are numbered in row-major order of (outer, inner).
@@ -9,8 +10,8 @@ typedef struct {
 } mx_lines;
 
 static inline mx_lines mx_lines_along(const mx_shape *shape, int axis) {
-  return (mx_lines){mx_shape_span(shape, 0, axis), shape->dim[axis],
-                    mx_shape_span(shape, axis + 1, shape->ndim)};
+  return MX_LITERAL(mx_lines, mx_shape_span(shape, 0, axis), shape->dim[axis],
+                    mx_shape_span(shape, axis + 1, shape->ndim));
 }
 
 static inline int64_t mx_lines_count(const mx_lines *lines) {

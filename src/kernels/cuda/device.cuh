@@ -15,6 +15,10 @@ typedef char *va_list;
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT32_MAX 0xFFFFFFFFU
 #define UINT64_MAX 0xFFFFFFFFFFFFFFFFUL
+#define FLT_MAX 0x1.fffffep127F
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_TRUE_MIN 0x1p-1074
 #define INFINITY __uint_as_float(0x7F800000U)
 #define NAN __uint_as_float(0x7FC00000U)
 #define M_PI 3.14159265358979323846

@@ -63,6 +63,16 @@ WHOLE_ATOMICS(unsigned)
 WHOLE_ATOMICS(long long)
 WHOLE_ATOMICS(unsigned long long)
 
+template <class T> T atomicCAS(T *place, T expected, T value) {
+  T old = *place;
+  *place = old == expected ? value : old;
+  return old;
+}
+
+inline double __dmul_rn(double x, double y) {
+  return x * y;
+}
+
 #define REINTERPRET(name, To, From) \
   inline To name(From value) { \
     return __builtin_bit_cast(To, value); \
