@@ -25,7 +25,8 @@ class Context(metaclass=_DefaultContext):
 
     def __init__(self, device_type: str | Context, device_id: int = 0) -> None:
         if isinstance(device_type, Context):
-            device_type, device_id = device_type.device_type, device_type.device_id
+            device_id = device_type.device_id
+            device_type = device_type.device_type
         self.device_typeid: int = self.devstr2type[device_type]
         self.device_id: int = device_id
 

@@ -108,7 +108,7 @@ class CudaKernel:
         block_dims: Sequence[int],
         shared_mem: int = 0,
     ) -> None:
-        """Runs the kernel on a GPU, in order with the operators. Each of the dims has three sizes."""
+        """Runs the kernel on a GPU, in order with the operators. The dims have three sizes each."""
         sizes = [*grid_dims, *block_dims, shared_mem]
         if ctx.device_type != "gpu":
             raise ValueError(f"{self._name} runs on a GPU, not on {ctx}")

@@ -155,3 +155,9 @@ def test_waitall_does_not_repeat_a_failure_that_was_raised():
     mx.nd.waitall()
     with pytest.raises(mx.MXNetError, match="scale"):
         unread.asnumpy()
+
+
+def test_debug_str_lists_nodes_and_attributes():
+    text = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=3, name="fc").debug_str()
+    assert "Variable:fc_weight" in text and "Op:FullyConnected, Name=fc" in text
+    assert "num_hidden=3" in text

@@ -6,7 +6,7 @@ elements, on their own device, so the result has their axes and then those of `s
 is float32 by default. A parameter that is out of range raises when the result is read.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from _mxnet.ndarray import _functions as ops
 from _mxnet.ndarray.random import (
@@ -46,7 +46,7 @@ __all__ = [
 
 
 class _ArraySamplers(Samplers):
-    operators = ops
+    operators: ClassVar[Any] = ops
     kind = NDArray
 
 

@@ -47,5 +47,5 @@ class Arithmetic:
     def __neg__(self) -> Any:
         return self * -1.0
 
-    def __abs__(self) -> Any:
+    def __abs__(self: Any) -> Any:
         return ops.abs(self)

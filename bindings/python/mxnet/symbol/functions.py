@@ -19,9 +19,24 @@ from ._compose import flat_attributes
 from .symbol import Symbol
 
 __all__ = [
-    *("Group", "Variable", "load", "load_json", "var"),
-    *("arange", "eye", "full", "linspace", "ones", "zeros"),
-    *("histogram", "hypot", "maximum", "minimum", "pow", "power", "split_v2"),
+    "Group",
+    "Variable",
+    "load",
+    "load_json",
+    "var",
+    "arange",
+    "eye",
+    "full",
+    "linspace",
+    "ones",
+    "zeros",
+    "histogram",
+    "hypot",
+    "maximum",
+    "minimum",
+    "pow",
+    "power",
+    "split_v2",
 ]
 
 

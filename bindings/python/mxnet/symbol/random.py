@@ -1,6 +1,6 @@
 """Symbols of random arrays. The arguments are those of `mx.nd.random`, with symbols for arrays."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from _mxnet.symbol import _functions as ops
 from _mxnet.symbol.random import *  # noqa: F403
@@ -11,19 +11,19 @@ from .symbol import Symbol
 
 
 class _SymbolSamplers(Samplers):
-    operators = ops
+    operators: ClassVar[Any] = ops
     kind = Symbol
 
 
-uniform = _SymbolSamplers.uniform
-normal = _SymbolSamplers.normal
-exponential = _SymbolSamplers.exponential
-gamma = _SymbolSamplers.gamma
-poisson = _SymbolSamplers.poisson
-negative_binomial = _SymbolSamplers.negative_binomial
-generalized_negative_binomial = _SymbolSamplers.generalized_negative_binomial
+uniform = _SymbolSamplers.uniform  # type: ignore[assignment]
+normal = _SymbolSamplers.normal  # type: ignore[assignment]
+exponential = _SymbolSamplers.exponential  # type: ignore[assignment]
+gamma = _SymbolSamplers.gamma  # type: ignore[assignment]
+poisson = _SymbolSamplers.poisson  # type: ignore[assignment]
+negative_binomial = _SymbolSamplers.negative_binomial  # type: ignore[assignment]
+generalized_negative_binomial = _SymbolSamplers.generalized_negative_binomial  # type: ignore[assignment]
 randn = _SymbolSamplers.randn
-randint = _SymbolSamplers.randint
+randint = _SymbolSamplers.randint  # type: ignore[assignment]
 shuffle = _SymbolSamplers.shuffle
 
 

@@ -11,6 +11,7 @@ from _mxnet import _capi
 from _mxnet.symbol import _functions as ops
 from _mxnet.symbol.methods import Methods
 
+from .. import base
 from ..base import NotImplementedForSymbol, _LentHandle
 from ..name import NameManager
 from . import _inference
@@ -192,6 +193,12 @@ class Symbol(Arithmetic, Binding, Methods):
     def save(self, fname: str | os.PathLike[str], remove_amp_cast: bool = True) -> None:
         """Saves what `tojson` gives. A failed save leaves the old file."""
         _capi.symbol_save(self._to_save(remove_amp_cast), os.fspath(fname))
+
+    def debug_str(self) -> str:
+        """The nodes, with their inputs and attributes, as text."""
+        text = ctypes.c_char_p()
+        base.check_call(base._LIB.MXSymbolPrint(self.handle, ctypes.byref(text)))
+        return base.py_str(text.value or b"")
 
     def as_nd_ndarray(self) -> Symbol:
         """The symbol itself."""
