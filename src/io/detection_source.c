@@ -117,7 +117,7 @@ static mx_region draw_crop(const settings *given, int rule, mx_picture *picture)
   double stretch = sqrt(mx_draw_between(draws, low, high));
   double width = fmin(scale * stretch, 1) * image->width;
   double height = fmin(scale / stretch, 1) * image->height;
-  if (!(width >= 1 && height >= 1))
+  if (!(low <= high && width >= 1 && height >= 1))
     return (mx_region){0};
   int x = (int)mx_draw_whole(draws, 0, image->width - (int)width);
   int y = (int)mx_draw_whole(draws, 0, image->height - (int)height);

@@ -12,6 +12,8 @@ import numpy as np
 from _mxnet import _capi
 
 from .base import MXNetError
+from .context import cpu
+from .ndarray import _internal, array
 
 IRHeader = namedtuple("IRHeader", ["flag", "label", "id", "id2"])
 IRHeader.__doc__ = "The start of an image's record. `flag` counts the labels, or is 0 for one."
@@ -182,3 +184,30 @@ def unpack(s: bytes) -> tuple[IRHeader, bytes]:
     if header.flag:
         header = header._replace(label=np.frombuffer(s, "<f4", header.flag, _IR_SIZE))
     return header, s[start:]
+
+
+def pack_img(header: Sequence[Any], img: Any, quality: int = 95, img_fmt: str = ".jpg") -> bytes:
+    """A record of a header and an image of (height, width[, channels]), with blue first.
+
+    Values are rounded and clipped to uint8. `quality` runs to 100 for ".jpg"; for ".png" it is the
+    effort of compression, where anything above 9 counts as 9.
+    """
+    pixels = np.atleast_3d(img.asnumpy() if hasattr(img, "asnumpy") else img)
+    if pixels.dtype != np.uint8:
+        pixels = np.rint(pixels).clip(0, 255).astype(np.uint8)
+    extension = img_fmt.lower()
+    quality = min(quality, 9) if extension == ".png" else quality
+    return pack(
+        header, _capi.image_encode(pixels.tobytes(), pixels.shape, extension, quality, True)
+    )
+
+
+def unpack_img(s: bytes, iscolor: int = -1) -> tuple[IRHeader, np.ndarray]:
+    """The header and the decoded image of a record, with blue first. Grey images have two axes.
+
+    `iscolor` is 1 for three channels, 0 for grey, or -1 for the channels that are stored.
+    """
+    header, encoded = unpack(s)
+    data = array(np.frombuffer(encoded, np.uint8), ctx=cpu(), dtype=np.uint8)
+    pixels = _internal._cvimdecode(data, flag=iscolor, to_rgb=False).asnumpy()
+    return header, pixels[:, :, 0] if pixels.shape[2] == 1 else pixels

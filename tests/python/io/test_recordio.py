@@ -8,7 +8,16 @@ import mxnet as mx
 import numpy as np
 import pytest
 from mxnet.base import _LIB, check_call
-from mxnet.recordio import IRHeader, MXIndexedRecordIO, MXRecordIO, pack, unpack
+from mxnet.recordio import (
+    IRHeader,
+    MXIndexedRecordIO,
+    MXRecordIO,
+    pack,
+    pack_img,
+    unpack,
+    unpack_img,
+)
+from pictures import picture
 
 MAGIC = struct.pack("<I", 0xCED7230A)
 RECORDS = [
@@ -131,6 +140,21 @@ def test_headers():
     for size in (10, 28):
         with pytest.raises(ValueError, match="too short"):
             unpack(record[:size])
+
+
+def test_images_have_blue_first():
+    pixels = picture()
+    record = pack_img((0, 3, 1, 0), pixels, img_fmt=".PNG")
+    header, decoded = unpack_img(record)
+    assert header == (0, 3, 1, 0)
+    np.testing.assert_array_equal(decoded, pixels, strict=True)
+    np.testing.assert_array_equal(mx.image.imdecode(unpack(record)[1]).asnumpy(), pixels[..., ::-1])
+    grey = pack_img(header, [[-3.0, 1.6, 300]], img_fmt=".png")
+    assert unpack_img(grey)[1].tolist() == [[0, 2, 255]]
+    assert unpack_img(grey, iscolor=1)[1].shape == (1, 3, 3)
+    assert len(pack_img(header, pixels, quality=20)) < len(pack_img(header, pixels))
+    with pytest.raises(mx.MXNetError, match="cannot decode"):
+        unpack_img(record[:-40])
 
 
 def test_the_c_api(tmp_path):
