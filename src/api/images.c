@@ -24,9 +24,14 @@ typedef struct {
 static int add_line(void *context, const mx_image_entry *entry) {
   list_columns *columns = context;
   for (int i = 0; i < entry->label_count; i++)
-    MX_TRY(MX_PUSH(&columns->labels, entry->precise_labels[i]));
-  MX_TRY(MX_PUSH(&columns->lines, entry->line));
-  MX_TRY(MX_PUSH(&columns->ids, entry->id) || MX_PUSH(&columns->counts, entry->label_count));
+    if (MX_PUSH(&columns->labels, entry->precise_labels[i]))
+      return -1;
+  if (MX_PUSH(&columns->lines, entry->line))
+    return -1;
+  if (MX_PUSH(&columns->ids, entry->id))
+    return -1;
+  if (MX_PUSH(&columns->counts, entry->label_count))
+    return -1;
   return mx_string_list_take(&columns->paths, mx_strdup(entry->path));
 }
 

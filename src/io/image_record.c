@@ -84,7 +84,10 @@ static int read_entry(char *line, float_list *labels, double_list *precise, mx_i
     if (mx_text_to_number(text, MX_FLOAT32, &label) || mx_text_to_number(text, MX_FLOAT64, &exact))
       return mx_fail_within("label %d%s", labels->count + 1,
                             strchr(text, ',') ? ", which needs a decimal point" : "");
-    MX_TRY(MX_PUSH(labels, label) || MX_PUSH(precise, exact));
+    if (MX_PUSH(labels, label))
+      return -1;
+    if (MX_PUSH(precise, exact))
+      return -1;
   }
   entry->labels = labels->items;
   entry->precise_labels = precise->items;

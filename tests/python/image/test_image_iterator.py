@@ -32,7 +32,7 @@ def epoch(iterator):
     for batch in iterator:
         (data,), (label,) = batch.data, batch.label
         assert (data.shape, data.dtype) == (iterator.provide_data[0][1], np.float32)
-        assert (data.asnumpy().T == label.asnumpy()).all()
+        assert (label.asnumpy() == data.asnumpy().T).all()
         seen.append((label.asnumpy().tolist(), batch.pad))
     iterator.reset()
     return seen
