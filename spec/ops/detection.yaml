@@ -17,6 +17,7 @@
     overlap_thresh: float = 0.5 | The greatest intersection over union that is allowed.
   accepts: floats
   kernel: ref.surviving_boxes
+  gpu: [cuda.surviving_boxes]
   shape: |
     fits = corners.ndim == 3 and corners.shape[2] == 4
     fits = fits and classes.shape == valid.shape == with_size(corners.shape, 2, 1)
@@ -66,7 +67,7 @@
         valid = valid and slab(rows, 2, id_index, 1) != background_id
     considered = count if topk < 0 else min(topk, count)
     order = _rank(scores if valid else -inf, axis=1, count=considered, descending=True)
-    rows, valid = _gather(rows, order), _gather(valid, order)
+    rows, valid = _gather(rows, order, mode="clip"), _gather(valid, order, mode="clip")
     corners = slab(rows, 2, coord_start, 4)
     other = corners
     if in_format == "center" or out_format == "center":
@@ -77,7 +78,7 @@
     kept = _surviving_boxes(other if in_format == "center" else corners, classes, valid, overlap_thresh=overlap_thresh)
     if in_format != out_format:
         rows = _window_put(rows, other, begin=[0, 0, coord_start], step=[1, 1, 1])
-    rows = _gather(rows if kept else -1, _rank(kept, axis=1, count=considered, descending=True))
+    rows = _gather(rows if kept else -1, _rank(kept, axis=1, count=considered, descending=True), mode="clip")
     blank = _fill(shape=with_size(rows.shape, 1, count), value=-1, dtype=data.dtype)
     view(_window_put(blank, rows, begin=[0, 0, 0], step=[1, 1, 1]), data.shape)
   examples:

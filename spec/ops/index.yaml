@@ -45,6 +45,7 @@
     mode: clip/wrap/raise = raise | What becomes of an index outside the axis.
   dtypes: {index: any}
   kernel: ref.gather
+  gpu: [cuda.gather, cuda.gather_raising]
   shape: gathered_shape(data.shape, index.shape)
   grad: {data: "_scatter_add(dy, index, size=data.shape[1], mode=mode)"}
   domain: &small_index {index: {whole: [0, 3]}}
@@ -59,6 +60,7 @@
     <<: *bounds
   dtypes: {index: any}
   kernel: ref.scatter_add
+  gpu: [cuda.scatter_add, cuda.scatter_add_raising]
   shape: |
     shape = with_size(data.shape, 1, size)
     require(gathered_shape(shape, index.shape) == data.shape, f"an index of shape {index.shape} cannot place data of shape {data.shape}")
@@ -74,6 +76,7 @@
   params: *bounds
   dtypes: {index: any}
   kernel: ref.scatter_put
+  gpu: [cuda.scatter_put, cuda.scatter_put_raising]
   inplace: data
   shape: |
     require(gathered_shape(data.shape, index.shape) == value.shape, f"an index of shape {index.shape} cannot place values of shape {value.shape} in {data.shape}")
@@ -95,6 +98,7 @@
     axis: int = 0 | The axis, for the error message.
   dtypes: {output: int64}
   kernel: ref.checked_index
+  gpu: [cuda.checked_index]
   shape: same
   grad: none
   examples: [{index: [1, -1], size: 5, gives: [1, 4]}]
@@ -105,6 +109,7 @@
   inputs: [mask]
   dtypes: {mask: bool, output: int64}
   kernel: ref.nonzero
+  gpu: [cuda.nonzero]
   dynamic: true
   shape: "[mask.size]"
   grad: none
@@ -183,7 +188,7 @@
   dtypes: {indices: any}
   compose: |
     positions = flat_positions(indices, data.shape)
-    view(_gather(as_rows(data, indices.shape[0]), positions), or_one(indices.shape[1:] + data.shape[indices.shape[0]:]))
+    view(_gather(as_rows(data, indices.shape[0]), positions, mode="clip"), or_one(indices.shape[1:] + data.shape[indices.shape[0]:]))
   domain: {indices: {whole: [0, 2]}}
   examples: [{data: [[1, 2], [3, 4]], indices: [[1, 0], [0, -1]], gives: [3, 2]}]
   cases: [{data: [3, 4, 2], indices: [2, 5]}, {data: [3, 4], indices: [1, 2, 2]}]
@@ -199,7 +204,7 @@
     positions, rows = flat_positions(indices, shape), as_rows(lhs, indices.shape[0])
     selected = or_one(indices.shape[1:] + shape[indices.shape[0]:])
     require(rhs.shape == selected, f"the values have shape {rhs.shape}, but indices of shape {indices.shape} select {selected} from {shape}")
-    view(_scatter_put(rows, positions, view(rhs, with_size(rows.shape, 1, positions.size))), shape)
+    view(_scatter_put(rows, positions, view(rhs, with_size(rows.shape, 1, positions.size)), mode="clip"), shape)
   deduce: {lhs: shape}
   examples: [{lhs: [1, 2, 3], rhs: [8, 9], indices: [[2, 0]], shape: [3], gives: [9, 2, 8]}]
   cases: [{lhs: [3, 4, 2], rhs: [2, 2], indices: {values: [[2, 0], [1, 3]]}, shape: [3, 4, 2]}]
@@ -268,6 +273,7 @@
     dtype: dtype = float32 | The output's dtype.
   dtypes: {indices: any, output: dtype}
   kernel: ref.one_hot
+  gpu: [cuda.one_hot]
   shape: "[*indices.shape, depth]"
   grad: none
   domain: {indices: {whole: [-1, 4]}}

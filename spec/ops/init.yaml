@@ -26,6 +26,7 @@
     repeat: int in 1.. = 1 | How many times each value appears.
   dtypes: {output: dtype}
   kernel: ref.sequence
+  gpu: [cuda.sequence]
   shape: "[size]"
   examples: [{size: 3, dtype: float32, start: 1, step: 0.5, repeat: 2, gives: [1, 1, 1.5]}]
 

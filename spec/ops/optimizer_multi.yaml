@@ -370,6 +370,7 @@
   dtypes: {data: any, output: bool}
   mutates: [data]
   kernel: ref.reset
+  gpu: [cuda.reset]
   shape: "[1]"
   grad: none
   checks: *no_gradient

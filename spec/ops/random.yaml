@@ -6,12 +6,13 @@
   private: true
   inputs: [first, second]
   params:
-    distribution: uniform/normal/exponential/gamma/poisson/negative_binomial/generalized_negative_binomial | The distribution. One with a single parameter ignores `second`.
+    distribution: &distribution uniform/normal/exponential/gamma/poisson/negative_binomial/generalized_negative_binomial | The distribution. One with a single parameter ignores `second`.
     shape: shape in 0.. | The axes of each pair's samples, which follow those of the inputs.
     dtype: dtype | The output's dtype.
   accepts: floats
   dtypes: {first: float64, second: float64, output: dtype}
   kernel: ref.draw
+  gpu: [cuda.draw]
   random: true
   shape: |
     require(first.shape == second.shape, f"the parameters have the shapes {first.shape} and {second.shape}, which must be equal")
@@ -19,6 +20,23 @@
   grad: none
   cases:
     - {first: {values: [1, 2], dtype: float64}, second: {values: [3, 4], dtype: float64}, distribution: gamma, shape: [3], dtype: float32}
+
+- name: _draw_plain
+  doc: Samples of a distribution whose parameters are numbers, which a GPU need not wait to check.
+  private: true
+  params:
+    distribution: *distribution
+    first: float | The first parameter.
+    second: float | The second parameter.
+    shape: shape in 0.. | The output's shape.
+    dtype: dtype | The output's dtype.
+  accepts: floats
+  dtypes: {output: dtype}
+  kernel: ref.draw
+  gpu: [cuda.draw_plain]
+  random: true
+  shape: shape
+  cases: [{distribution: normal, first: 1, second: 2, shape: [2, 3], dtype: float32}]
 
 - macro: real_or_default(dtype)
   doc: A sampler's dtype, which is float32 unless it is given.
@@ -30,9 +48,7 @@
 
 - function: "draw(distribution: string, first: float, second: float, shape: shape, dtype: dtype) -> tensor"
   doc: Samples for one pair of parameters. The shape and the dtype may be None.
-  body: |
-    pair = [_fill(shape=[], dtype=float64, value=first), _fill(shape=[], dtype=float64, value=second)]
-    _draw(pair[0], pair[1], distribution, shape_or_default(shape), real_or_default(dtype))
+  body: _draw_plain(distribution, first, second, shape_or_default(shape), real_or_default(dtype))
 
 - function: "draw_each(distribution: string, first: tensor, second: tensor, shape: shape, dtype: dtype) -> tensor"
   doc: Samples for each element of two arrays of parameters. The dtype may be None.
@@ -297,6 +313,7 @@
   accepts: integers
   dtypes: {output: int32 if dtype is None else dtype}
   kernel: ref.randint
+  gpu: [cuda.randint]
   random: true
   shape: shape_or_default(shape)
   examples: [{low: 4, high: 5, shape: [2], gives: [4, 4]}]
@@ -311,6 +328,7 @@
   accepts: numbers
   dtypes: {output: int64}
   kernel: ref.draw_category
+  gpu: [cuda.draw_category]
   random: true
   shape: |
     require(data.ndim == 2 and data.shape[1] > 0, f"data of shape {data.shape} is not rows of one or more weights")
@@ -342,7 +360,7 @@
     samples = view(positions_as(chosen, length, dtype), result)
     if not get_prob:
         return [samples]
-    chances = _gather(view(data, [rows, length, 1]), view(chosen, [*chosen.shape, 1]))
+    chances = _gather(view(data, [rows, length, 1]), view(chosen, [*chosen.shape, 1]), mode="clip")
     [samples, view(log(chances), result)]
   domain: {data: [0.2, 0.4]}
   examples: [{data: [[0, 1, 0], [0, 0, 1]], gives: [1, 2]}]
@@ -371,6 +389,7 @@
   accepts: floats
   dtypes: {output: dtype}
   kernel: ref.dropout_mask
+  gpu: [cuda.dropout_mask]
   random: true
   shape: shape
   examples: [{p: 0, shape: [2], dtype: float32, gives: [1, 1]}]

@@ -168,6 +168,7 @@
   inputs: [data, edges]
   dtypes: {output: int64}
   kernel: ref.count_bins
+  gpu: [cuda.count_bins]
   shape: |
     require(edges.ndim == 1 and edges.size > 1, f"the bins need a vector of two or more edges, not the shape {edges.shape}")
     [edges.size - 1]

@@ -2,6 +2,8 @@
 // probability 1 whatever the parameters; NaN and infinity pass through.
 #pragma once
 
+#include <float.h>
+
 #include "kernels/philox.h"
 #include "kernels/scalar.h"
 
@@ -29,6 +31,17 @@ static inline uint64_t mx_draw_below(mx_random_stream *stream, uint64_t count) {
     bits = mx_random_bits(stream);
   while (bits < uneven);
   return bits % count;
+}
+
+// A position, by the running totals of the weights. A ticket is above zero and at most the last
+// total, so it never falls on a weight of zero.
+static inline int64_t mx_draw_category(mx_random_stream *stream, const double *totals,
+                                       int64_t count) {
+  double ticket = fmax(mx_random_fraction(stream) * totals[count - 1], DBL_TRUE_MIN);
+  int64_t winner = 0; // becomes the first whose total reaches the ticket
+  for (int64_t span = count; span > 1; span -= span / 2)
+    winner += totals[winner + span / 2 - 1] < ticket ? span / 2 : 0;
+  return winner;
 }
 
 static inline double mx_draw_normal(mx_random_stream *stream) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "array/device.h"
+#include "base/literal.h"
 #include "base/threads.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ MX_INLINE mx_philox_block mx_philox(uint64_t key, uint64_t counter_low, uint64_t
     key_low += 0x9E3779B9U;
     key_high += 0xBB67AE85U;
   }
-  return (mx_philox_block){{(uint32_t)a, (uint32_t)b, (uint32_t)c, (uint32_t)d}};
+  return MX_LITERAL(mx_philox_block, {(uint32_t)a, (uint32_t)b, (uint32_t)c, (uint32_t)d});
 }
 
 // Block `index` of a call, for samplers that need a fixed number of bits for each element.
@@ -40,7 +41,7 @@ typedef struct {
 } mx_random_stream;
 
 MX_INLINE mx_random_stream mx_random_stream_of(mx_random_key key, int64_t element) {
-  return (mx_random_stream){.key = key, .element = element};
+  return MX_LITERAL(mx_random_stream, .key = key, .element = element);
 }
 
 // The counter is full, so each further block of an element takes another key.
@@ -49,7 +50,8 @@ static inline uint64_t mx_random_bits(mx_random_stream *stream) {
   if (half == 0)
     stream->block = mx_philox(stream->key.seed + drawn / 2 * 0x9E3779B97F4A7C15U,
                               (uint64_t)stream->element, stream->key.call);
-  return (uint64_t)stream->block.word[2 * half] << 32 | stream->block.word[2 * half + 1];
+  const uint32_t *word = stream->block.word; // constant subscripts let it stay in registers
+  return half ? (uint64_t)word[2] << 32 | word[3] : (uint64_t)word[0] << 32 | word[1];
 }
 
 // Uniform between 0 and 1, and never either.

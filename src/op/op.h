@@ -52,7 +52,7 @@ typedef struct {
 } mx_port;
 
 // One use of an operator. An optional input that is absent is NULL.
-typedef struct {
+typedef struct mx_call {
   const mx_op *op;
   const void *params;
   mx_array *const *in;

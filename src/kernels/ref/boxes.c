@@ -1,12 +1,13 @@
 // Greedy suppression of overlapping boxes, which come best first.
-#include <math.h>
+#include "kernels/boxes.h"
 
 #include "base/threads.h"
 #include "op/kernel.h"
 #include "ops/detection.h"
 
 typedef struct {
-  double left, top, right, bottom, class;
+  mx_box corners;
+  double class;
   bool alive;
 } box;
 
@@ -21,18 +22,6 @@ static double element(const mx_array *array, int64_t index) {
                                     : ((const double *)array->data)[index];
 }
 
-static double area(double width, double height) {
-  return fmax(width, 0) * fmax(height, 0);
-}
-
-// NaN for two empty boxes, so that neither suppresses the other.
-static double intersection_over_union(const box *a, const box *b) {
-  double common = area(fmin(a->right, b->right) - fmax(a->left, b->left),
-                       fmin(a->bottom, b->bottom) - fmax(a->top, b->top));
-  return common / (area(a->right - a->left, a->bottom - a->top) +
-                   area(b->right - b->left, b->bottom - b->top) - common);
-}
-
 static void suppress_images(void *context, int64_t begin, int64_t end) {
   const suppression *job = context;
   for (int64_t image = begin; image < end; image++) {
@@ -40,7 +29,7 @@ static void suppress_images(void *context, int64_t begin, int64_t end) {
     for (const box *better = first; better < past; better++)
       for (box *worse = past - 1; better->alive && worse > better; worse--)
         if (worse->alive && worse->class == better->class &&
-            intersection_over_union(better, worse) > job->overlap_limit)
+            mx_box_overlap(better->corners, worse->corners) > job->overlap_limit)
           worse->alive = false;
   }
 }
@@ -55,9 +44,10 @@ static int run_surviving_boxes(const mx_call *call) {
   if (!job.boxes)
     return -1;
   for (int64_t i = 0; i < total; i++)
-    job.boxes[i] =
-        (box){element(corners, 4 * i),     element(corners, 4 * i + 1), element(corners, 4 * i + 2),
-              element(corners, 4 * i + 3), element(classes, i),         element(valid, i) != 0};
+    job.boxes[i] = (box){{element(corners, 4 * i), element(corners, 4 * i + 1),
+                          element(corners, 4 * i + 2), element(corners, 4 * i + 3)},
+                         element(classes, i),
+                         element(valid, i) != 0};
   mx_parallel_for(corners->shape.dim[0], 1, suppress_images, &job);
   for (int64_t i = 0; i < total; i++)
     if (kept->dtype == MX_FLOAT32)

@@ -1,8 +1,7 @@
 // Samplers of integers: from a range, and from categories with given weights.
-#include <float.h>
 #include <inttypes.h>
 
-#include "kernels/distributions.h"
+#include "kernels/sampler.h"
 #include "op/kernel.h"
 #include "ops/random.h"
 
@@ -25,12 +24,7 @@ static void draw_integers(void *context, int64_t begin, int64_t end) {
 }
 
 static int run_randint(const mx_call *call) {
-  const mx_params__random_randint *params = call->params;
-  if (params->low >= params->high)
-    return mx_fail("low, %" PRId64 ", must be below high, %" PRId64, params->low, params->high);
-  if (call->out[0]->dtype == MX_INT32 && (params->low < INT32_MIN || params->high - 1 > INT32_MAX))
-    return mx_fail("the range from low, %" PRId64 ", to high, %" PRId64 ", needs dtype int64",
-                   params->low, params->high);
+  MX_TRY(mx_randint_check(call));
   mx_parallel_for(mx_array_size(call->out[0]), mx_grain_for(SAMPLE_COST), draw_integers,
                   (void *)call);
   return 0;
@@ -60,17 +54,12 @@ static int accumulate(double *weights, int64_t count, int64_t row) {
   return 0;
 }
 
-// A ticket is above zero and at most the last total, so it never falls on a weight of zero.
 static void draw_categories(void *context, int64_t begin, int64_t end) {
   const lottery *job = context;
   for (int64_t i = begin; i < end; i++) {
     const double *totals = job->totals + i / job->each * job->categories;
     mx_random_stream stream = mx_random_stream_of(job->key, i);
-    double ticket = fmax(mx_random_fraction(&stream) * totals[job->categories - 1], DBL_TRUE_MIN);
-    int64_t winner = 0; // becomes the first whose total reaches the ticket
-    for (int64_t span = job->categories; span > 1; span -= span / 2)
-      winner += totals[winner + span / 2 - 1] < ticket ? span / 2 : 0;
-    job->samples[i] = winner;
+    job->samples[i] = mx_draw_category(&stream, totals, job->categories);
   }
 }
 

@@ -3,23 +3,24 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "kernels/indexed.h"
 #include "kernels/strided.h"
 #include "op/kernel.h"
 #include "ops/index.h"
 
-// Writes the indices as int64. Floats too large for that become its ends, and NaN the lower one.
+// Writes the indices as int64, as mx_index_from_real does.
 static void read_indices(int64_t *to, const mx_array *index) {
   int64_t count = mx_array_size(index);
   mx_convert(to, MX_INT64, index->data, index->dtype, count);
   if (!mx_dtype_in(index->dtype, MX_FLOATS))
     return;
   for (int64_t i = 0; i < count; i++) {
+    if (to[i] != INT64_MIN)
+      continue;
     double value = 0;
-    if (to[i] == INT64_MIN)
-      mx_convert(&value, MX_FLOAT64, (const char *)index->data + i * mx_dtype_size(index->dtype),
-                 index->dtype, 1);
-    if (value > 0)
-      to[i] = INT64_MAX;
+    mx_convert(&value, MX_FLOAT64, (const char *)index->data + i * mx_dtype_size(index->dtype),
+               index->dtype, 1);
+    to[i] = mx_index_from_real(value);
   }
 }
 
@@ -31,44 +32,26 @@ static int64_t *scratch_indices(const mx_array *index) {
   return positions;
 }
 
-// Moves elements between `whole`, (outer, size, inner), and `part`, (outer, count, inner).
 typedef struct {
-  int64_t outer, size, count, inner;
+  mx_indexed at;
   const int64_t *positions; // each from 0 to size - 1
-  int64_t outer_stride;     // of `positions`
-  bool whole_rows;          // one position serves `inner` elements
-  void *whole, *part;
-  size_t element_size;
   // Handles columns [begin, end) of rows [first, last) of one outer slice of `part`.
   void (*move)(const void *job, int64_t slice, int64_t first, int64_t last, int64_t begin,
                int64_t end);
 } indexed;
 
-static int describe(indexed *job, const mx_array *whole, const mx_array *index,
-                    const mx_array *part, const char *mode) {
-  int64_t *positions = scratch_indices(index), size = whole->shape.dim[1];
+static int describe(indexed *job, const mx_call *call) {
+  *job = (indexed){mx_indexed_describe(call)};
+  int64_t *positions = scratch_indices(call->in[1]), size = job->at.size;
   if (!positions)
     return -1;
-  bool clip = strcmp(mode, "clip") == 0, wrap = strcmp(mode, "wrap") == 0;
-  for (int64_t i = 0, count = mx_array_size(index); i < count; i++) {
+  for (int64_t i = 0, count = mx_array_size(call->in[1]); i < count; i++) {
     int64_t at = positions[i];
-    if (at >= 0 && at < size)
-      continue;
-    if (!clip && !wrap)
+    if (job->at.bounds == MX_RAISE && (at < 0 || at >= size))
       return mx_fail("IndexError: index %" PRId64 " is outside an axis of size %" PRId64, at, size);
-    positions[i] = clip ? (at < 0 ? 0 : size - 1) : (at % size + size) % size;
+    positions[i] = mx_index_within(at, size, job->at.bounds);
   }
-  *job =
-      (indexed){.outer = whole->shape.dim[0],
-                .size = size,
-                .count = part->shape.dim[1],
-                .inner = whole->shape.dim[2],
-                .positions = positions,
-                .outer_stride = index->shape.dim[0] == 1 ? 0 : mx_shape_span(&index->shape, 1, 3),
-                .whole_rows = index->shape.dim[2] == 1,
-                .whole = whole->data,
-                .part = part->data,
-                .element_size = mx_dtype_size(whole->dtype)};
+  job->positions = positions;
   return 0;
 }
 
@@ -77,8 +60,8 @@ static int describe(indexed *job, const mx_array *whole, const mx_array *index,
   MX_VECTORIZED static void name(const void *context, int64_t slice, int64_t first, int64_t last, \
                                  int64_t begin, int64_t end) { \
     typedef Element element __attribute__((may_alias)); \
-    const indexed job = *(const indexed *)context; \
-    const int64_t *positions = job.positions + slice * job.outer_stride; \
+    const mx_indexed job = ((const indexed *)context)->at; \
+    const int64_t *positions = ((const indexed *)context)->positions + slice * job.outer_stride; \
     element *whole = (element *)job.whole + slice * job.size * job.inner; \
     element *part = (element *)job.part + slice * job.count * job.inner; \
     for (int64_t row = first; row < last; row++) { \
@@ -114,9 +97,10 @@ DEFINE_MOVE(add_int64, uint64_t, *in_whole += *in_part)
 // The range counts the rows of all slices.
 static void move_rows(void *context, int64_t begin, int64_t end) {
   const indexed *job = context;
-  for (int64_t slice = begin / job->count; slice * job->count < end; slice++) {
-    int64_t start = slice * job->count;
-    job->move(job, slice, MX_MAX(begin - start, 0), MX_MIN(end - start, job->count), 0, job->inner);
+  for (int64_t slice = begin / job->at.count; slice * job->at.count < end; slice++) {
+    int64_t start = slice * job->at.count;
+    job->move(job, slice, MX_MAX(begin - start, 0), MX_MIN(end - start, job->at.count), 0,
+              job->at.inner);
   }
 }
 
@@ -124,34 +108,33 @@ static void move_rows(void *context, int64_t begin, int64_t end) {
 // written in order.
 static void move_columns(void *context, int64_t begin, int64_t end) {
   const indexed *job = context;
-  for (int64_t slice = begin / job->inner; slice * job->inner < end; slice++) {
-    int64_t start = slice * job->inner;
-    job->move(job, slice, 0, job->count, MX_MAX(begin - start, 0), MX_MIN(end - start, job->inner));
+  for (int64_t slice = begin / job->at.inner; slice * job->at.inner < end; slice++) {
+    int64_t start = slice * job->at.inner;
+    job->move(job, slice, 0, job->at.count, MX_MAX(begin - start, 0),
+              MX_MIN(end - start, job->at.inner));
   }
 }
 
 static void scatter(indexed *job) {
   enum { CACHE_LINE = 64 };
-  mx_parallel_for(job->outer * job->inner, MX_MAX(mx_grain_for(job->count), CACHE_LINE),
+  mx_parallel_for(job->at.outer * job->at.inner, MX_MAX(mx_grain_for(job->at.count), CACHE_LINE),
                   move_columns, job);
 }
 
 static int run_gather(const mx_call *call) {
-  const mx_params__gather *params = call->params;
   indexed job;
-  MX_TRY(describe(&job, call->in[0], call->in[1], call->out[0], params->mode));
-  job.move = BY_SIZE(job.element_size, get);
-  mx_parallel_for(job.outer * job.count, mx_grain_for(job.inner), move_rows, &job);
+  MX_TRY(describe(&job, call));
+  job.move = BY_SIZE(job.at.element_size, get);
+  mx_parallel_for(job.at.outer * job.at.count, mx_grain_for(job.at.inner), move_rows, &job);
   return 0;
 }
 
 const mx_kernel mx_ref_gather = {MX_ALL_DTYPES, .run = run_gather};
 
 static int run_scatter_add(const mx_call *call) {
-  const mx_params__scatter_add *params = call->params;
   mx_dtype dtype = call->out[0]->dtype;
   indexed job;
-  MX_TRY(describe(&job, call->out[0], call->in[1], call->in[0], params->mode));
+  MX_TRY(describe(&job, call));
   job.move = dtype == MX_FLOAT32 ? add_float32 : dtype == MX_FLOAT64 ? add_float64 : add_int64;
   mx_array_fill(call->out[0], mx_number_whole(0));
   scatter(&job);
@@ -161,10 +144,9 @@ static int run_scatter_add(const mx_call *call) {
 const mx_kernel mx_ref_scatter_add = {MX_REALS | MX_ONLY(MX_INT64), .run = run_scatter_add};
 
 static int run_scatter_put(const mx_call *call) {
-  const mx_params__scatter_put *params = call->params;
   indexed job;
-  MX_TRY(describe(&job, call->out[0], call->in[1], call->in[2], params->mode));
-  job.move = BY_SIZE(job.element_size, put);
+  MX_TRY(describe(&job, call));
+  job.move = BY_SIZE(job.at.element_size, put);
   if (call->out[0]->data != call->in[0]->data)
     mx_array_convert(call->out[0], call->in[0]);
   scatter(&job);
