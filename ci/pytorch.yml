@@ -4,3 +4,4 @@ dependencies:
   - python=3.13
   - numpy=2
   - pytorch-cpu=2.14
+  - pillow

@@ -73,7 +73,7 @@ static int refuse_text(const mx_csv *csv, const char *text) {
   else if (numeric && strchr(text, ','))
     hint = "; write a decimal point, and no separator of thousands";
   else if (!csv->width && csv->column == 1)
-    hint = "; if this line is a header or a title, count it in skip-rows";
+    hint = "; if this line is a header or a title, count it in skip_rows (--skip-rows)";
   return mx_fail("'%.40s' is not a number%s", text, hint);
 }
 

@@ -5,9 +5,11 @@ import os
 import platform
 import re
 import statistics
+import subprocess
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from contender import THREADS, Contender
@@ -19,8 +21,11 @@ class Row(NamedTuple):
     title: str
     turns: int
     measures_memory: bool = False
+    reads_files: bool = False
+    in_pytorch: bool = True
 
 
+WITHOUT_PYTORCH = {"reads_files": True, "in_pytorch": False}
 ROWS = {
     "mlp": Row("MLP training step, batch 64", turns=12),
     "lenet": Row("LeNet training step, batch 64", turns=12),
@@ -30,6 +35,12 @@ ROWS = {
     "import": Row("Start Python, import, run one operator", turns=3),
     "inference_memory": Row("ResNet-50 inference, batch 16: peak memory", 1, True),
     "training_memory": Row("ResNet-50 training, batch 16: peak memory", 1, True),
+    "images": Row("Decode, crop to 224 and flip 768 JPEGs of about 500 x 375", 8, reads_files=True),
+    "csv": Row("Parse a CSV file of 20,000 x 100 floats", 8, **WITHOUT_PYTORCH),
+    "images_memory": Row("Those JPEGs: peak memory", 1, True, **WITHOUT_PYTORCH),
+    "more_images_memory": Row("Ten times the JPEGs: peak memory", 1, True, **WITHOUT_PYTORCH),
+    "csv_memory": Row("That CSV file: peak memory", 1, True, **WITHOUT_PYTORCH),
+    "more_csv_memory": Row("Ten times the CSV file: peak memory", 1, True, **WITHOUT_PYTORCH),
     "gpu_resnet": Row("ResNet-50 training step on a GPU, batch 128", turns=6),
     "gpu_resnet_half": Row("The same in float16", turns=6),
     "gpu_lenet": Row("LeNet training step on a GPU, batch 64", turns=6),
@@ -82,14 +93,18 @@ def report(contenders: list[Contender], rows: list[str], turns: int | None) -> N
     print_cells(["work", *headings])
     print_cells(["---", *["---:"] * len(headings)])
     for row in rows:
+        entered = [each for each in contenders if ROWS[row].in_pytorch or each.name != "PyTorch"]
         if ROWS[row].measures_memory:
-            figures = [contender.peak_mebibytes(row) for contender in contenders]
+            figures = [contender.peak_mebibytes(row) for contender in entered]
             texts = [f"{figure:,.0f} MiB" for figure in figures]
         else:
-            figures = median_times(contenders, row, turns or ROWS[row].turns)
+            figures = median_times(entered, row, turns or ROWS[row].turns)
             texts = [format_time(figure) for figure in figures]
-        ratios = [f"{figures[0] / figure:.2f}" for figure in figures[1:]]
-        print_cells([ROWS[row].title, *texts, *ratios])
+        ratios = [f"{figures[0] / figure:.2f}" for figure in figures]
+        cells = [ROWS[row].title]
+        for column, shown in ((texts, contenders), (ratios, peers)):
+            cells += [column[entered.index(each)] if each in entered else "" for each in shown]
+        print_cells(cells)
 
 
 def main() -> None:
@@ -109,6 +124,10 @@ def main() -> None:
         ("MXNet", args.mxnet, "mxnet"),
     ]
     with ExitStack() as stack:
+        if any(ROWS[row].reads_files for row in args.rows):
+            folder = os.environ["BENCH_FILES"] = stack.enter_context(TemporaryDirectory())
+            writer = Path(__file__).with_name("data_files.py")
+            subprocess.run([args.libmxnet, writer, folder], check=True)
         contenders = [
             stack.enter_context(closing(Contender(*entry))) for entry in entries if entry[1]
         ]

@@ -68,5 +68,6 @@ class Contender:
         return json.loads(answer)
 
     def close(self) -> None:
-        self.process.kill()
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)  # with a DataLoader's processes
         self.process.communicate()

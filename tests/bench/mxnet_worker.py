@@ -1,5 +1,7 @@
 """The benchmark's work in Gluon. libmxnet and MXNet 1.9.1 both run this file."""
 
+import os
+
 import mxnet as mx
 from mxnet import autograd, gluon
 from mxnet.gluon import nn
@@ -65,6 +67,34 @@ def small_add() -> Work:
     return lambda: a + a
 
 
+def epoch_of(batches: mx.io.DataIter) -> Work:
+    def epoch() -> None:
+        batches.reset()
+        for batch in batches:
+            batch.data[0].wait_to_read()
+
+    return epoch
+
+
+def image_epoch(copies: int) -> Work:
+    batches = mx.io.ImageRecordIter(
+        path_imgrec=f"{os.environ['BENCH_FILES']}/images{copies}.rec",
+        data_shape=(3, 224, 224),
+        batch_size=32,
+        shuffle=True,
+        rand_crop=True,
+        rand_mirror=True,
+        preprocess_threads=int(os.environ["OMP_NUM_THREADS"]),
+        verbose=False,
+    )
+    return epoch_of(batches)
+
+
+def csv_epoch(copies: int) -> Work:
+    path = f"{os.environ['BENCH_FILES']}/table{copies}.csv"
+    return epoch_of(mx.io.CSVIter(data_csv=path, data_shape=(100,), batch_size=250))
+
+
 if __name__ == "__main__":
     mx.random.seed(0)
     serve(
@@ -82,6 +112,12 @@ if __name__ == "__main__":
             "gpu_lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10, "gpu"),
             "inference_memory": lambda: inference(resnet50_v1(), (16, 3, 224, 224)),
             "training_memory": lambda: training_step(resnet50_v1(), (16, 3, 224, 224), 1000),
+            "images": lambda: image_epoch(1),
+            "csv": lambda: csv_epoch(1),
+            "images_memory": lambda: image_epoch(1),
+            "more_images_memory": lambda: image_epoch(10),
+            "csv_memory": lambda: csv_epoch(1),
+            "more_csv_memory": lambda: csv_epoch(10),
         },
         wait=mx.nd.waitall,
     )

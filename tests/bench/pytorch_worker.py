@@ -1,8 +1,12 @@
 """The benchmark's work in PyTorch's eager mode, on the same networks as mxnet_worker.py."""
 
+import os
+import random
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 from worker import GPU_IMAGES, Work, serve
@@ -137,6 +141,33 @@ def small_add() -> Work:
     return lambda: a + a
 
 
+class CroppedImages(torch.utils.data.Dataset):
+    """Crops and flips the bytes that Pillow decodes, and converts only what is left."""
+
+    def __init__(self) -> None:
+        self.paths = sorted(Path(os.environ["BENCH_FILES"]).glob("*.jpg"))
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
+        from PIL import Image, ImageOps  # the other rows run without it
+
+        with Image.open(self.paths[index]) as image:
+            left, top = (random.randint(0, side - 224) for side in image.size)
+            crop = image.crop((left, top, left + 224, top + 224))
+        pixels = np.asarray(ImageOps.mirror(crop) if random.random() < 0.5 else crop)
+        return torch.from_numpy(pixels.transpose(2, 0, 1).astype(np.float32, "C")), index % 10
+
+
+def image_epoch() -> Work:
+    workers = int(os.environ["OMP_NUM_THREADS"])
+    loader = torch.utils.data.DataLoader(
+        CroppedImages(), batch_size=32, shuffle=True, num_workers=workers, persistent_workers=True
+    )
+    return lambda: sum(1 for _ in loader)
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
@@ -155,6 +186,7 @@ if __name__ == "__main__":
             "gpu_lenet": lambda: training_step(lenet(), (64, 1, 28, 28), 10, "cuda"),
             "inference_memory": lambda: inference(resnet50(), (16, 3, 224, 224)),
             "training_memory": lambda: training_step(resnet50(), (16, 3, 224, 224), 1000),
+            "images": image_epoch,
         },
         wait=lambda: None,
     )
