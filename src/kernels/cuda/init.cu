@@ -6,7 +6,7 @@ template <class T> __global__ void sequence(JOB(mx_sequence_job)) {
     int64_t steps = job.repeat == 1 ? i : i / job.repeat;
     if constexpr (is_integer<T>)
       ((T *)job.output)[i] = convert<T>(job.start.whole + (uint64_t)steps * job.step.whole);
-    else // a fused multiply-add would round otherwise than the host
+    else // a fused multiply-add would round otherwise than a separate product and sum
       ((T *)job.output)[i] = convert<T>(job.start.real + __dmul_rn(steps, job.step.real));
   }
 }

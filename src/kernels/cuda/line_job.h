@@ -3,8 +3,11 @@
 
 #include "kernels/lines.h"
 
-// A thread keeps as much of each input in registers as takes this many bytes once it is widened.
-enum { MX_HELD_BYTES = 64, MX_LARGEST_TEAM = 1024 };
+enum { MX_LARGEST_TEAM = 1024 };
+
+// The elements of each input that a thread keeps, given their size once widened. The largest team
+// has 64 registers for each thread, and elements that are read singly need more for addresses.
+#define MX_HELD(wide_size, packed) (((packed) ? 64 : 32) / (int)(wide_size))
 
 // The arrays all have the shape of `lines`. The second input may be NULL.
 typedef struct {

@@ -36,7 +36,7 @@ template <class Body> __forceinline__ void for_each_line(const mx_lines &lines, 
 // registers; the rest of a long line is read again on each visit. A visitor gets an element's
 // position, and its widened value in each input.
 template <class T, int WIDTH, int INPUTS> struct line_share {
-  static constexpr int HELD = MX_HELD_BYTES / sizeof(wide<T>) / WIDTH;
+  static constexpr int HELD = MX_HELD(sizeof(wide<T>), WIDTH > 1) / WIDTH;
   using pack = lanes<T, WIDTH>;
   struct packs {
     pack of[INPUTS];

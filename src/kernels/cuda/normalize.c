@@ -17,7 +17,7 @@ static int launch(const char *name, const mx_line_arrays *arrays, mx_dtype dtype
   uintptr_t places = (uintptr_t)arrays->inputs[0] | (uintptr_t)arrays->inputs[1] |
                      (uintptr_t)arrays->output | arrays->lines.length * size;
   bool packed = arrays->lines.inner == 1 && places % PACK_BYTES == 0;
-  int held = MX_HELD_BYTES / (int)mx_dtype_size(mx_dtype_wide(dtype));
+  int held = MX_HELD(mx_dtype_size(mx_dtype_wide(dtype)), packed);
   return mx_cuda_launch(mx_cuda_line_grid(&arrays->lines, held), arrays, "normalize.cu",
                         "%s<%s, %zu>", name, mx_dtype_name(dtype), packed ? PACK_BYTES / size : 1);
 }

@@ -10,8 +10,9 @@ template <class T> T from_other_lane(T value, int flipped_bits) {
     T value;
     uint32_t words[(sizeof(T) + 3) / 4];
   } parts = {value};
-  for (uint32_t &word : parts.words)
-    word = __shfl_xor_sync(UINT32_MAX, word, flipped_bits);
+#pragma unroll // or else the words go through local memory
+  for (int k = 0; k < (sizeof(T) + 3) / 4; k++)
+    parts.words[k] = __shfl_xor_sync(UINT32_MAX, parts.words[k], flipped_bits);
   return parts.value;
 }
 
