@@ -112,7 +112,8 @@ static int finish_image(mx_source *source, mx_sample *sample) {
   job->picture.draws = mx_draws_for(MX_DRAW_AUGMENTATION, options->seed, options->plan.part,
                                     sample->position.pass, sample->position.done);
   if (options->augment(options, job, sample->label)) {
-    mx_error_wrap("id %" PRIu64, sample->index);
+    mx_error_wrap("id %" PRIu64 "%s%s", sample->index, *options->list_path ? " of " : "",
+                  options->list_path);
     return mx_record_blame(&job->place);
   }
   mx_normalize(&job->picture.image, &job->normalization, job->spare, options->dtype, sample->data);

@@ -1,0 +1,3 @@
+"""What MXNet offers beside its main interfaces."""
+
+from . import io
