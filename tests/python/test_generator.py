@@ -59,8 +59,8 @@ def spec(tmp_path):
     """A copy of the families that the others build on."""
     folder = tmp_path / "spec"
     (folder / "ops").mkdir(parents=True)
-    for name in ("api.yaml", "ops/core.yaml", "ops/broadcast.yaml", "ops/elementwise.yaml"):
-        shutil.copy(ROOT / "spec" / name, folder / name)
+    for name in ("api", "iterators", "ops/core", "ops/broadcast", "ops/elementwise"):
+        shutil.copy(ROOT / "spec" / f"{name}.yaml", folder / f"{name}.yaml")
     return folder
 
 
@@ -125,3 +125,16 @@ def test_only_changed_files_are_written_and_stale_pages_go(spec, tmp_path):
     assert generate(spec, build).returncode == 0
     assert untouched.stat().st_mtime_ns == written
     assert [page.name for page in (build / "docs/operators/trial").iterdir()] == ["curve.md"]
+
+
+def test_an_iterator_yields_table_function_and_page(spec, tmp_path):
+    build, path = tmp_path / "build", spec / "iterators.yaml"
+    entries = "- {name: Rows, doc: Reads., source: rows, params: {size: int = 2 | How many.}}\n"
+    entries += "- {name: MoreRows, doc: Reads more., like: Rows, defaults: {size: 9}}\n"
+    path.write_text(entries)
+    assert generate(spec, build).returncode == 0
+    assert "mx_source_of_rows" in (build / "gen/iterators.c").read_text()
+    assert "size: int = 9" in (build / "python/_mxnet/iterators.py").read_text()
+    assert "default 9): How many." in (build / "docs/iterators/MoreRows.md").read_text()
+    path.write_text(entries.replace("{size: 9}", "{count: 9}"))
+    assert generate(spec, build).stderr.startswith(f"error: {path}:2: `defaults` names count")

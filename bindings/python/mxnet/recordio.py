@@ -24,7 +24,7 @@ _IR_SIZE = struct.calcsize(_IR_FORMAT)
 class MXRecordIO:
     """Writes (`flag` is "w") or reads ("r") the records of the file `uri`, in order.
 
-    A reader may be used by several threads, by a forked child, and after pickling, which rewinds it.
+    A reader works from several threads, in a forked child, and after pickling, which rewinds it.
     """
 
     def __init__(self, uri: str | os.PathLike[str], flag: str) -> None:
