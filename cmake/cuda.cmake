@@ -35,3 +35,28 @@ target_compile_definitions(objects PRIVATE MX_CUDA_MAJOR=${CUDA_MAJOR}
                                            MX_CUDA_FOLDER="${CUDA_FOLDER}"
                                            MX_CUDA_INCLUDE="${CUDA_INCLUDE}")
 target_include_directories(dependencies SYSTEM INTERFACE ${CUDA_INCLUDE})
+
+# Adds the kernels in src/kernels/<name> if the header is there, beside the toolkit's or elsewhere.
+function(optional_cuda_kernels name header)
+  string(TOUPPER ${name} NAME)
+  find_path(${NAME}_INCLUDE ${header} HINTS ${CUDA_INCLUDE} $ENV{${NAME}_ROOT} ${${NAME}_ROOT}
+            PATH_SUFFIXES include NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT MXNET_${NAME} OR NOT ${NAME}_INCLUDE)
+    message(STATUS "Building without ${name}")
+    return()
+  endif()
+  find_library(${NAME}_LIBRARY NAMES ${name} ${ARGN} HINTS ${CUDA_FOLDER} ${${NAME}_INCLUDE}/../lib
+               NO_CMAKE_FIND_ROOT_PATH)
+  cmake_path(GET ${NAME}_LIBRARY PARENT_PATH folder)
+  file(GLOB kernels CONFIGURE_DEPENDS src/kernels/${name}/*.c)
+  target_sources(objects PRIVATE ${kernels})
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_DEFINITIONS
+                                                    MX_${NAME}_FOLDER="${folder}")
+  target_compile_definitions(dependencies INTERFACE MX_USE_${NAME})
+  target_include_directories(dependencies SYSTEM INTERFACE ${${NAME}_INCLUDE})
+  set(USE_${NAME} ON PARENT_SCOPE)
+endfunction()
+option(MXNET_CUBLAS "Multiply matrices with cuBLAS if it is found" ON)
+option(MXNET_CUDNN "Use cuDNN 9 if it is found" ON)
+optional_cuda_kernels(cublas cublas_v2.h libcublas.so.${CUDA_MAJOR})
+optional_cuda_kernels(cudnn cudnn_graph.h libcudnn.so.9) # only version 9 has this header

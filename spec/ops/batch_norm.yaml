@@ -22,21 +22,22 @@
   channels_last: follows
   kernel: ref.batch_norm
   fast: [cpu.batch_norm]
+  gpu: [cudnn.batch_norm, cuda.batch_norm]
   deduce:
     gamma: &vector "[channels_of(data.shape, channels_last)]"
     beta: *vector
   shape: data.shape, gamma.shape, gamma.shape
   grad:
-    let: |
-      real = cast_to(data, gamma.dtype)
-      parts = _batch_norm_backward(cast_to(dy, gamma.dtype), real, gamma, mean, variance, from_batch=True, **params)
+    let: parts = _batch_norm_backward(dy, data, gamma, mean, variance, from_batch=True, **params)
     data: |
-      total = parts[0]
+      if d_mean is None and d_variance is None:
+          return parts[0]
+      total = cast_to(parts[0], gamma.dtype)
       count = count_per_channel(data.shape, channels_last)
       if d_mean is not None:
           total += by_channel(d_mean / count, data.shape, channels_last)
       if d_variance is not None:
-          centred = real - by_channel(mean, data.shape, channels_last)
+          centred = cast_to(data, gamma.dtype) - by_channel(mean, data.shape, channels_last)
           total += centred * by_channel(d_variance * 2 / count, data.shape, channels_last)
       cast_to(total, data.dtype)
     gamma: parts[1]
@@ -56,14 +57,13 @@
   channels_last: follows
   kernel: ref.batch_norm
   fast: [cpu.batch_norm]
+  gpu: [cudnn.batch_norm, cuda.batch_norm]
   inplace: data
   deduce: {gamma: *vector, beta: *vector, mean: *vector, variance: *vector}
   shape: data.shape
   grad:
-    let: |
-      real = cast_to(data, gamma.dtype)
-      parts = _batch_norm_backward(cast_to(dy, gamma.dtype), real, gamma, mean, variance, from_batch=False, **params)
-    data: cast_to(parts[0], data.dtype)
+    let: parts = _batch_norm_backward(dy, data, gamma, mean, variance, from_batch=False, **params)
+    data: parts[0]
     gamma: parts[1]
     beta: parts[2]
     mean: -parts[2] * gamma * rsqrt(variance + eps)
@@ -83,10 +83,15 @@
     <<: *normalising
     from_batch: bool | The mean and variance came from the data, and so vary with it.
   accepts: floats
+  dtypes: {gamma: wide(T), mean: wide(T), variance: wide(T), for_gamma: wide(T), for_beta: wide(T)}
   fast: [cpu.batch_norm_backward]
+  gpu: [cudnn.batch_norm, cuda.batch_norm]
   deduce: {head: data.shape, gamma: *vector, mean: *vector, variance: *vector}
   shape: data.shape, gamma.shape, gamma.shape
   compose: |
+    if data.dtype != gamma.dtype:
+        parts = _batch_norm_backward(cast_to(head, gamma.dtype), cast_to(data, gamma.dtype), gamma, mean, variance, **params)
+        return cast_to(parts[0], data.dtype), parts[1], parts[2]
     inverse = rsqrt(variance + eps)
     normal = (data - by_channel(mean, data.shape, channels_last)) * by_channel(inverse, data.shape, channels_last)
     for_gamma = sum_by_channel(head * normal, channels_last)
@@ -136,7 +141,7 @@
     use_global_stats: bool = False | Use the moving statistics in training too, and leave them unchanged.
     output_mean_var: bool = False | Give all three outputs.
     axis: int = 1 | The axis of the channels.
-    cudnn_off: bool = False | A tuning hint that has no effect on a CPU.
+    cudnn_off: bool = False | A tuning hint that has no effect; MXNET_CUDNN_OFF=1 turns cuDNN off.
     min_calib_range: float? = None | A hint for quantizing a graph, the least output seen; it does not change the result.
     max_calib_range: float? = None | A hint for quantizing a graph, the greatest output seen; it does not change the result.
   accepts: floats

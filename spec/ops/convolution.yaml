@@ -96,6 +96,7 @@
   channels_last: prefers
   kernel: ref.convolution
   fast: [onednn.convolution, blas.convolution]
+  gpu: [cudnn.convolution, cuda.convolution]
   deduce: {bias: "weight.shape[:1]"}
   shape: convolution_shape(data.shape, weight.shape, stride, dilate, pad, groups, channels_last)
   grad:
@@ -118,6 +119,7 @@
   channels_last: prefers
   kernel: ref.convolution
   fast: [onednn.convolution, blas.convolution]
+  gpu: [cudnn.convolution, cuda.convolution]
   shape: |
     images = image_shape(data.shape[0], weight.shape[1] * groups, size, channels_last)
     wanted = convolution_shape(images, weight.shape, stride, dilate, pad, groups, channels_last)
@@ -141,6 +143,7 @@
   accepts: floats
   kernel: ref.convolution
   fast: [onednn.convolution, blas.convolution]
+  gpu: [cudnn.convolution, cuda.convolution]
   shape: |
     weight = [channels_of(head.shape, channels_last), channels_of(data.shape, channels_last) // groups, *kernel]
     wanted = convolution_shape(data.shape, weight, stride, dilate, pad, groups, channels_last)
@@ -172,8 +175,8 @@
     num_group: &num_group int in 1.. = 1 | Splits the input's and the output's channels into this many sets, and connects only matching sets.
     workspace: int in 0.. = 1024 | A tuning hint, in megabytes, that has no effect.
     no_bias: bool = False | Leave the bias out.
-    cudnn_tune: &cudnn_tune fastest/limited_workspace/off? = None | A tuning hint that has no effect on a CPU.
-    cudnn_off: &cudnn_off bool = False | A tuning hint that has no effect on a CPU.
+    cudnn_tune: &cudnn_tune fastest/limited_workspace/off? = None | A tuning hint that has no effect; MXNET_CUDNN_AUTOTUNE_DEFAULT sets the tuning.
+    cudnn_off: &cudnn_off bool = False | A tuning hint that has no effect; MXNET_CUDNN_OFF=1 turns cuDNN off.
     layout: &layout NCDHW/NCHW/NCW/NDHWC/NHWC? = None | The order of the axes; channels come second if None.
   accepts: floats
   deduce:

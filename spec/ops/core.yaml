@@ -234,7 +234,7 @@
   params:
     shape: shape in 0.. | The input's shape, with 1 on the reduced axes.
   kernel: ref.reduce
-  gpu: [cuda.reduce]
+  gpu: [cuda.channel_sum, cuda.reduce]
   shape: checked_reduction(data.shape, shape)
   grad: {data: "expand(dy, data.shape)"}
   cases: [{data: [2, 3, 4], shape: [2, 1, 4]}, {data: [2, 3, 4], shape: [1, 3, 1]}]
@@ -274,6 +274,7 @@
     transpose_b: bool = False | Transpose each matrix of rhs first.
   kernel: ref.matmul
   fast: [onednn.matmul, blas.matmul]
+  gpu: [cublas.matmul, cuda.matmul]
   shape: |
     fits = lhs.ndim == rhs.ndim >= 2 and lhs.shape[:-2] == rhs.shape[:-2]
     fits = fits and lhs.shape[-1 - transpose_a] == rhs.shape[transpose_b - 2]

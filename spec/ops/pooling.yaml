@@ -36,6 +36,7 @@
   channels_last: follows
   kernel: ref.sum_pool
   fast: [cpu.pooling]
+  gpu: [cudnn.pooling, cuda.pooling]
   shape: pooled_shape(data.shape, kernel, stride, pad, convention, channels_last)
   grad: {data: "_sum_pool_transposed(dy, size=spatial_of(data.shape, channels_last), **params)"}
   examples: [{data: [[[1, 2, 3]]], kernel: [2], stride: [1], pad: [0], gives: [[[3, 5]]]}]
@@ -54,6 +55,7 @@
   accepts: floats
   kernel: ref.sum_pool
   fast: [cpu.pooling]
+  gpu: [cudnn.pooling, cuda.pooling]
   shape: |
     images = resized(data.shape, size, channels_last)
     wanted = pooled_shape(images, kernel, stride, pad, convention, channels_last)
@@ -78,6 +80,7 @@
   channels_last: follows
   kernel: ref.max_pool
   fast: [cpu.pooling]
+  gpu: [cuda.pooling]
   shape: |
     size = spatial_of(data.shape, channels_last)
     require(prod(size) <= 2147483647, f"data has the spatial sizes {size}, but their product must be below 2^31")
@@ -92,10 +95,15 @@
   doc: The elements at the given positions of each image and channel; zero for a position outside.
   private: true
   inputs: [data, positions]
-  params: {channels_last: *channels_last}
+  params: &selecting
+    channels_last: *channels_last
+    kernel: shape in 1..1e18 = () | With stride and pad, a hint that each position lies in its window of this size, as a maximum's does.
+    stride: shape in 1..2147483647 = () | The distance between those windows.
+    pad: shape in 0..2147483647 = () | The padding of those windows.
   accepts: numbers
   dtypes: {positions: int32}
   kernel: ref.pool_select
+  gpu: [cuda.pool_select]
   shape: |
     wanted = resized(data.shape, spatial_of(positions.shape, channels_last), channels_last)
     require(positions.shape == wanted, f"positions has shape {positions.shape}, but must have {wanted} where data has {data.shape}")
@@ -111,10 +119,11 @@
   inputs: [data, positions]
   params:
     size: shape in 0.. | The output's spatial sizes.
-    channels_last: *channels_last
+    <<: *selecting
   accepts: numbers
   dtypes: {positions: int32}
   kernel: ref.pool_select
+  gpu: [cuda.pool_select]
   deduce: {positions: data.shape}
   shape: resized(data.shape, size, channels_last)
   grad: {data: "_pool_gather(dy, positions, **params)"}
@@ -138,7 +147,7 @@
     kernel: shape in 0..1e18 = () | A window's size on each spatial axis.
     pool_type: avg/lp/max/sum = max | The reduction. `lp` is the p-th root of the sum of p-th powers.
     global_pool: bool = False | Use one window for the whole image, in place of kernel, stride, pad and pooling_convention.
-    cudnn_off: bool = False | A tuning hint that has no effect on a CPU.
+    cudnn_off: bool = False | A tuning hint that has no effect; MXNET_CUDNN_OFF=1 turns cuDNN off.
     pooling_convention: full/same/valid = valid | How the number of windows is rounded.
     stride: shape in 0..2147483647 = () | The distance between windows on each spatial axis; 1 if empty.
     pad: shape in 0..2147483647 = () | The padding at both ends of each spatial axis; none if empty.

@@ -35,3 +35,10 @@ mx_pooling mx_pooling_describe(const mx_call *call) {
   const mx_params__sum_pool_transposed *p = call->params;
   return lay_out(call, &p->kernel, &p->stride, &p->pad, p->channels_last, p->divisor);
 }
+
+bool mx_pooling_is_global(const mx_pooling *job) {
+  bool global = true;
+  for (const mx_window_axis *axis = job->axes; axis < job->axes + MX_SPATIAL; axis++)
+    global &= axis->windows == 1 && axis->taps - axis->pad >= axis->size;
+  return global;
+}

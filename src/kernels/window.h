@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/literal.h"
 #include "base/shape.h"
 
 enum { MX_SPATIAL = 3 };
@@ -26,8 +27,7 @@ static inline mx_images mx_images_describe(const mx_shape *shape, bool channels_
   int last = shape->ndim - 1;
   int64_t channels = shape->dim[channels_last ? last : 1];
   int64_t area = channels_last ? mx_shape_span(shape, 1, last) : mx_shape_span(shape, 2, last + 1);
-  return (mx_images){shape->dim[0], channels, area, channels_last ? 1 : area,
-                     channels_last ? channels : 1};
+  return MX_LITERAL(mx_images, shape->dim[0], channels, area, channels_last ? 1 : area, channels_last ? channels : 1);
 }
 
 // The offset of a channel's first element.
@@ -43,9 +43,9 @@ static inline void mx_window_describe(mx_window_axis *axes, const mx_shape *imag
   int first = channels_last ? 1 : 2, missing = MX_SPATIAL - stride->ndim;
   for (int k = -missing; k < stride->ndim; k++)
     axes[missing + k] =
-        k < 0 ? (mx_window_axis){1, 1, 1, 1, 1, 0}
-              : (mx_window_axis){images->dim[first + k], windows->dim[first + k],     taps[k],
-                                 stride->dim[k],         dilate ? dilate->dim[k] : 1, pad->dim[k]};
+        k < 0 ? MX_LITERAL(mx_window_axis, 1, 1, 1, 1, 1, 0)
+              : MX_LITERAL(mx_window_axis, images->dim[first + k], windows->dim[first + k],     taps[k],
+                                 stride->dim[k],         dilate ? dilate->dim[k] : 1, pad->dim[k]);
 }
 
 // Where a tap of a window lies; it may be in the padding.
@@ -58,5 +58,5 @@ static inline mx_span mx_window_reach(const mx_window_axis *axis, int64_t tap) {
   int64_t first = mx_window_position(axis, 0, tap), room = axis->size - first;
   int64_t end = room <= 0 ? 0 : MX_MIN((room - 1) / axis->stride + 1, axis->windows);
   int64_t begin = first >= 0 ? 0 : (-first - 1) / axis->stride + 1;
-  return (mx_span){MX_MIN(begin, end), end};
+  return MX_LITERAL(mx_span, MX_MIN(begin, end), end);
 }

@@ -115,13 +115,6 @@ MX_VECTORIZED static void pool_rows(void *context, int64_t begin, int64_t end) {
       pool_row(&s, index, s.from.area, s.to.area);
 }
 
-// The windows that cover an element.
-static mx_span windows_over(const mx_window_axis *axis, int64_t element) {
-  int64_t padded = element + axis->pad;
-  int64_t begin = padded < axis->taps ? 0 : (padded - axis->taps) / axis->stride + 1;
-  return (mx_span){begin, MX_MIN(padded / axis->stride + 1, axis->windows)};
-}
-
 static int tabulate_axis(sweep *s, int k) {
   const mx_window_axis *axis = &s->job.axes[k];
   bool transposed = s->job.transposed;
@@ -134,7 +127,7 @@ static int tabulate_axis(sweep *s, int k) {
   for (int64_t window = 0; window < axis->windows; window++)
     s->weights[k][window] = 1 / (double)mx_pooling_count(axis, window, s->job.divisor);
   for (int64_t i = 0; i < s->to_sizes[k]; i++)
-    s->sources[k][i] = transposed ? (source){windows_over(axis, i), 1}
+    s->sources[k][i] = transposed ? (source){mx_pooling_windows_over(axis, i), 1}
                                   : (source){mx_pooling_span(axis, i), s->weights[k][i]};
   return 0;
 }
