@@ -27,7 +27,8 @@ static inline mx_images mx_images_describe(const mx_shape *shape, bool channels_
   int last = shape->ndim - 1;
   int64_t channels = shape->dim[channels_last ? last : 1];
   int64_t area = channels_last ? mx_shape_span(shape, 1, last) : mx_shape_span(shape, 2, last + 1);
-  return MX_LITERAL(mx_images, shape->dim[0], channels, area, channels_last ? 1 : area, channels_last ? channels : 1);
+  return MX_LITERAL(mx_images, shape->dim[0], channels, area, channels_last ? 1 : area,
+                    channels_last ? channels : 1);
 }
 
 // The offset of a channel's first element.
@@ -44,8 +45,8 @@ static inline void mx_window_describe(mx_window_axis *axes, const mx_shape *imag
   for (int k = -missing; k < stride->ndim; k++)
     axes[missing + k] =
         k < 0 ? MX_LITERAL(mx_window_axis, 1, 1, 1, 1, 1, 0)
-              : MX_LITERAL(mx_window_axis, images->dim[first + k], windows->dim[first + k],     taps[k],
-                                 stride->dim[k],         dilate ? dilate->dim[k] : 1, pad->dim[k]);
+              : MX_LITERAL(mx_window_axis, images->dim[first + k], windows->dim[first + k], taps[k],
+                           stride->dim[k], dilate ? dilate->dim[k] : 1, pad->dim[k]);
 }
 
 // Where a tap of a window lies; it may be in the padding.

@@ -3,6 +3,8 @@
 import os
 
 os.environ.setdefault("MXNET_POISON_MEMORY", "1")
+os.environ.setdefault("MXNET_CUDA_ALLOW_TENSOR_CORE", "0")  # TF32 has only ten bits
+os.environ.setdefault("MXNET_CUDNN_AUTOTUNE_DEFAULT", "0")
 
 import mxnet as mx
 import numpy as np

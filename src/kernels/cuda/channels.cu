@@ -84,7 +84,8 @@ __global__ void STREAMING sum_channels(JOB(mx_channels_job)) {
       second[k] += factor * centred;
     }
   });
-  double seen = (double)((mine.count - mine.first + mine.step - 1) / mine.step * (WIDTH / CHANNELS));
+  double seen =
+      (double)((mine.count - mine.first + mine.step - 1) / mine.step * (WIDTH / CHANNELS));
 #pragma unroll
   for (int k = 0; k < CHANNELS; k++) {
     mx_channel_sums sums = {first[k], second[k]};
@@ -112,7 +113,8 @@ template <class T, int TASK> __global__ void finish_channels(JOB(mx_channels_job
   if (TASK == MX_CHANNEL_TOTALS) {
     ((T *)job.output)[channel] = convert<T>(sums.first);
   } else if (TASK == MX_CHANNEL_MOMENTS) {
-    double distance = sums.first / job.count, spread = sums.second / job.count - distance * distance;
+    double distance = sums.first / job.count,
+           spread = sums.second / job.count - distance * distance;
     ((Wide *)job.mean)[channel] = (Wide)(shift_at<T>(job, channel * job.inner) + distance);
     ((Wide *)job.variance)[channel] = (Wide)(spread < 0 ? 0 : spread);
   } else {

@@ -59,7 +59,8 @@ template <class T> wide<T> feature_at(const mx_convolution_job &job, spot at) {
 
 template <class T>
 wide<T> weight_at(const mx_convolution_job &job, int64_t filter, int64_t member, int64_t tap) {
-  return widen(((const T *)job.weight_data)[(filter * job.group_channels + member) * job.taps + tap]);
+  return widen(
+      ((const T *)job.weight_data)[(filter * job.group_channels + member) * job.taps + tap]);
 }
 
 template <class T> __global__ void convolve_features(JOB(mx_convolution_job)) {
@@ -86,8 +87,8 @@ template <class T> __global__ void convolve_images(JOB(mx_convolution_job)) {
     for (int64_t tap = 0; tap < job.taps; tap++) {
       int64_t window = window_reading(job.axes, at.position, tap);
       for (int64_t filter = first; window >= 0 && filter < first + job.group_filters; filter++)
-        total += weight_at<T>(job, filter, member, tap) *
-                 feature_at<T>(job, {at.image, filter, window});
+        total +=
+            weight_at<T>(job, filter, member, tap) * feature_at<T>(job, {at.image, filter, window});
     }
     ((T *)job.image_data)[i] = convert<T>(total);
   }

@@ -1,8 +1,8 @@
 // Batch normalisation of channels-first images on cuDNN. Its fast kernels for channels-last ones
 // may overflow where the result does not, so those are left to ours.
+#include "ops/batch_norm.h"
 #include "kernels/cuda/channels.h"
 #include "kernels/cudnn/library.h"
-#include "ops/batch_norm.h"
 
 enum { LARGEST_BATCH = 65535 }; // some kernels put the batch on a short axis of the grid
 

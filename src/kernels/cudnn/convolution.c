@@ -70,9 +70,9 @@ static cudnnBackendDescriptor_t describe(mx_cudnn_graph *graph, const mx_convolu
       {operations[job->result].beta, factor, 1, mx_cudnn_factor(dtype, 0)}};
   for (int which = 0; which < MX_CONV_OPERANDS; which++) {
     tensors[which] = mx_cudnn_graph_tensor(graph, which, layout_of(job, which), dtype);
-    parts[which] = (mx_cudnn_attribute){operations[job->result].operands[which],
-                                        CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
-                                        (const void *)&tensors[which]};
+    parts[which] =
+        (mx_cudnn_attribute){operations[job->result].operands[which], CUDNN_TYPE_BACKEND_DESCRIPTOR,
+                             1, (const void *)&tensors[which]};
   }
   return mx_cudnn_describe(graph, operations[job->result].type, parts, MX_COUNT(parts));
 }

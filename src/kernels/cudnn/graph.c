@@ -33,10 +33,10 @@ static cudnnStatus_t make(cudnnBackendDescriptor_t *made, cudnnBackendDescriptor
   if (status)
     return status;
   for (const mx_cudnn_attribute *it = attributes; !status && it < attributes + count; it++)
-    status = it->type == CUDNN_TYPE_BACKEND_DESCRIPTOR && !*(void *const *)it->values
-                 ? CUDNN_STATUS_BAD_PARAM
-                 : mx_cudnn.cudnnBackendSetAttribute(*made, it->name, it->type, it->count,
-                                                     it->values);
+    status =
+        it->type == CUDNN_TYPE_BACKEND_DESCRIPTOR && !*(void *const *)it->values
+            ? CUDNN_STATUS_BAD_PARAM
+            : mx_cudnn.cudnnBackendSetAttribute(*made, it->name, it->type, it->count, it->values);
   if (status || (status = mx_cudnn.cudnnBackendFinalize(*made)))
     mx_cudnn.cudnnBackendDestroyDescriptor(*made);
   return status;
@@ -128,7 +128,8 @@ static void consider(mx_cudnn_graph *graph, cudnnBackendDescriptor_t configurati
                  !make(&plan, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR, parts, MX_COUNT(parts));
   if (planned)
     read_attribute(plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &bytes);
-  size_t most = graph->engine_count < wanted->count ? wanted->most_bytes : least_workspace(graph) / 2;
+  size_t most =
+      graph->engine_count < wanted->count ? wanted->most_bytes : least_workspace(graph) / 2;
   if (bytes >= 0 && (size_t)bytes <= most && MX_PUSH(&graph->owned, configuration) == 0) {
     if (own(graph, plan))
       graph->engines[graph->engine_count++] = (mx_cudnn_engine){plan, bytes};

@@ -98,7 +98,8 @@ cudnnTensorDescriptor_t mx_cudnn_tensor(mx_cudnn_layout layout, mx_dtype dtype) 
   cudnnTensorDescriptor_t tensor = NULL;
   if (mx_cudnn.cudnnCreateTensorDescriptor(&tensor))
     return NULL;
-  if (!mx_cudnn.cudnnSetTensorNdDescriptor(tensor, mx_cudnn_type(dtype), layout.ndim, sizes, strides))
+  if (!mx_cudnn.cudnnSetTensorNdDescriptor(tensor, mx_cudnn_type(dtype), layout.ndim, sizes,
+                                           strides))
     return tensor;
   mx_cudnn_tensor_free(tensor);
   return NULL;

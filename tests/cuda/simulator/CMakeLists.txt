@@ -7,14 +7,27 @@ string(SUBSTRING ${digest} 0 7 digest)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtins})
 
 file(GLOB parts CONFIGURE_DEPENDS *.c)
+set(names libcuda.so.1 libnvrtc.so.${CUDA_MAJOR})
+if(USE_CUBLAS)
+  list(APPEND names libcublas.so.${CUDA_MAJOR})
+else()
+  list(FILTER parts EXCLUDE REGEX "/cublas[^/]*$")
+endif()
+if(USE_CUDNN)
+  list(APPEND names libcudnn.so.9)
+else()
+  list(FILTER parts EXCLUDE REGEX "/cudnn[^/]*$")
+endif()
 add_library(simulator MODULE EXCLUDE_FROM_ALL ${parts})
-target_include_directories(simulator SYSTEM PRIVATE ${CUDA_INCLUDE})
+target_include_directories(simulator SYSTEM PRIVATE ${CUDA_INCLUDE}
+                           $<$<BOOL:${USE_CUDNN}>:${CUDNN_INCLUDE}>)
 target_link_libraries(simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(simulator PRIVATE LINKER:-Bsymbolic)
 target_compile_options(simulator PRIVATE -fcf-protection=none) # fibres leave the shadow stack
 target_compile_definitions(
   simulator PRIVATE HOST_COMPILER="${HOST_CXX}" REAL_NVRTC="${NVRTC_LIBRARY}"
+                    REAL_CUDNN="${CUDNN_LIBRARY}"
                     BUILTINS="${builtins}" BUILTINS_DIGEST=0x${digest})
-foreach(name libcuda.so.1 libnvrtc.so.${CUDA_MAJOR})
+foreach(name IN LISTS names)
   file(CREATE_LINK libsimulator.so ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
 endforeach()

@@ -27,7 +27,7 @@ struct CUstream_st {
 struct CUevent_st {
   CUstream stream;
   long position;
-  bool captured;
+  bool captured, timed;
 };
 
 static CUresult append(CUgraph list, task_body *body, const void *arguments, size_t size) {
@@ -94,10 +94,12 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
-  (void)flags;
   if (current_gpu() < 0)
     return CUDA_ERROR_INVALID_CONTEXT;
-  return (*event = calloc(1, sizeof **event)) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+  if (!(*event = calloc(1, sizeof **event)))
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  (*event)->timed = !(flags & CU_EVENT_DISABLE_TIMING);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy(CUevent event) {
@@ -107,7 +109,7 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   LOCKED;
-  *event = (struct CUevent_st){stream, stream->given, stream->capture};
+  *event = (struct CUevent_st){stream, stream->given, stream->capture, event->timed};
   return stream->gpu == current_gpu() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
@@ -116,6 +118,15 @@ CUresult cuEventQuery(CUevent event) {
   return event->captured                          ? spoil_capture(event->stream)
          : event->stream->done >= event->position ? CUDA_SUCCESS
                                                   : CUDA_ERROR_NOT_READY;
+}
+
+// Each task takes a tick of one millisecond.
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  LOCKED;
+  if (!start->timed || !end->timed || !start->stream || !end->stream || cuEventQuery(end))
+    return refuse(CUDA_ERROR_INVALID_HANDLE, "the events are not timed, or were not reached");
+  *milliseconds = (float)(end->position - start->position);
+  return CUDA_SUCCESS;
 }
 
 static void await_event(const void *arguments) {
