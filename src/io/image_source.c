@@ -34,10 +34,12 @@ static int by_id(const void *first, const void *second) {
 
 static int add_listed(void *context, const mx_image_entry *entry) {
   image_source *self = context;
-  MX_TRY(MX_PUSH(&self->listed,
-                 (listed_image){entry->id, self->listed_labels.count, entry->label_count}));
+  if (MX_PUSH(&self->listed,
+              (listed_image){entry->id, self->listed_labels.count, entry->label_count}))
+    return -1;
   for (int i = 0; i < entry->label_count; i++)
-    MX_TRY(MX_PUSH(&self->listed_labels, entry->labels[i]));
+    if (MX_PUSH(&self->listed_labels, entry->labels[i]))
+      return -1;
   return 0;
 }
 

@@ -19,12 +19,12 @@ typedef struct mx_prefetcher mx_prefetcher;
 
 // Borrows the source until it is stopped. `resumed` says that the epoch began before `from`.
 mx_prefetcher *mx_prefetcher_start(mx_source *source, mx_position from, bool resumed);
-void mx_prefetcher_stop(mx_prefetcher *prefetcher); // accepts NULL
+void mx_prefetcher_stop(mx_prefetcher *self); // accepts NULL
 
 // Both wait for the next batch. The first lends it, or gives NULL at the end; the second takes it.
 // After a failure they fail again.
-int mx_prefetcher_peek(mx_prefetcher *prefetcher, const mx_batch **batch);
-int mx_prefetcher_take(mx_prefetcher *prefetcher, mx_batch *batch);
+int mx_prefetcher_peek(mx_prefetcher *self, const mx_batch **batch);
+int mx_prefetcher_take(mx_prefetcher *self, mx_batch *batch);
 
 // Makes exit() wait for the threads that are in a source's `finish`, before it destroys what the
 // image libraries have set up so far.

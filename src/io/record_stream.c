@@ -77,7 +77,8 @@ static int list_pieces(mx_record_stream *self) {
     int64_t end = MX_MIN(share.end - file->start, file->size);
     int64_t step = self->plan.shuffle ? PIECE_BYTES : file->size;
     for (int64_t at = MX_MAX(share.begin - file->start, 0); at < end; at += step)
-      MX_TRY(MX_PUSH(&self->pieces, (extent){at, {MX_MIN(at + step, end)}, i}));
+      if (MX_PUSH(&self->pieces, (extent){at, {MX_MIN(at + step, end)}, i}))
+        return -1;
   }
   return 0;
 }
@@ -177,7 +178,8 @@ static int fill_window(mx_record_stream *self) {
     MX_TRY(read_from_pieces(self, last, &record, &place));
     if (!record.data)
       break;
-    MX_TRY(MX_PUSH(&self->records, (extent){place.offset, {place.number}, self->file}));
+    if (MX_PUSH(&self->records, (extent){place.offset, {place.number}, self->file}))
+      return -1;
   }
   shuffle(&self->records, &self->draws);
   return 0;

@@ -22,13 +22,13 @@ typedef struct {
 typedef struct mx_record_stream mx_record_stream;
 
 mx_record_stream *mx_record_stream_open(const mx_record_plan *plan);
-void mx_record_stream_close(mx_record_stream *stream); // accepts NULL
+void mx_record_stream_close(mx_record_stream *self); // accepts NULL
 
 // Starts a pass, whose order depends only on the plan and the pass's number.
-void mx_record_stream_rewind(mx_record_stream *stream, int64_t pass);
+void mx_record_stream_rewind(mx_record_stream *self, int64_t pass);
 
 // Lends a record until the stream's next use. At the end of the pass its `data` is NULL.
-int mx_record_stream_next(mx_record_stream *stream, mx_bytes *record, mx_record_place *place);
+int mx_record_stream_next(mx_record_stream *self, mx_bytes *record, mx_record_place *place);
 
 // Puts the record's place before the error, and gives -1.
 int mx_record_blame(const mx_record_place *place);

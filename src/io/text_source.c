@@ -87,7 +87,7 @@ static int store_row(table *self, const void *row, int64_t width, void *label, v
   int64_t size = mx_shape_size(self->shape);
   if (!self->is_csv)
     return mx_libsvm_parse(self->lines->text, self->format.dtype, label, to, size);
-  if (width != size)
+  if (!row || width != size)
     return mx_fail("the row has %" PRId64 " values, where %s %s has %" PRId64
                    "; check the shape, the delimiter, skip_rows, and that decimals have points",
                    width, self->shape_name, MX_SHAPE_TEXT(self->shape), size);

@@ -56,7 +56,8 @@ static void test_text(void) {
   CHECK_FAILS(MXDataIterGetData(iter, &data), "no current batch");
   REQUIRE(!MXDataIterNext(iter, &found) && found);
   REQUIRE(!MXDataIterGetData(iter, &data) && !MXDataIterGetLabel(iter, &label));
-  CHECK(count_samples(iter) == 1 && count_samples(iter) == 2 && count_samples(iter) == 3);
+  for (int samples = 1; samples <= 3; samples++) // each epoch leaves more to the next
+    CHECK(count_samples(iter) == samples);
   CHECK(((float *)((mx_array *)keep(data))->data)[3] == 20);
   CHECK(((float *)((mx_array *)keep(label))->data)[1] == 2);
   CHECK_FAILS(!iter_of("CSVIter", "data_csv=%s data_shape=2 batch_size=2"), "line 1");
