@@ -46,6 +46,7 @@ find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_path(JANSSON_INCLUDE jansson.h REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_path(DLPACK_INCLUDE dlpack/dlpack.h REQUIRED) # version 1
 
 # The generator. It leaves a file untouched if its text is the same.
 set(GEN ${CMAKE_BINARY_DIR}/gen)
@@ -105,6 +106,8 @@ include(cmake/opencv.cmake)
 if(MXNET_CUDA)
   include(cmake/cuda.cmake)
 endif()
+# After the others, whose headers its folder may hold in other versions.
+target_include_directories(dependencies SYSTEM INTERFACE ${DLPACK_INCLUDE})
 # These come last, since the archives of the libraries above need them too.
 target_link_libraries(dependencies INTERFACE OpenMP::OpenMP_C Threads::Threads ${JANSSON_LIBRARY} m
                                             ${CMAKE_DL_LIBS})

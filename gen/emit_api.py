@@ -23,6 +23,7 @@ TYPES = {
     "shapes": ("mx_shapes ", "mx_shapes *", "Sequence[Sequence[int] | None]", "list[Any]"),
     "bytes": ("mx_bytes ", "mx_bytes *", "Any", "bytes"),
     "buffer": ("mx_buffer ", "", "Any", ""),
+    "dlpack": ("mx_dlpack ", "mx_dlpack *", "object", "Any"),
     "array": ("mx_array *", "mx_array **", "ArrayHandle", "Any"),
     "arrays": ("mx_arrays ", "mx_arrays *", "Any", "list[Any]"),
     "arrays_or_null": ("mx_arrays_or_null ", "", "Any", ""),

@@ -45,6 +45,19 @@ arrays:
   "arrays_parse(bytes data) -> arrays arrays, strings names blocking":
     Loads a file of arrays from memory.
 
+exchange:
+  "array_to_dlpack(array self, bool versioned) -> dlpack tensor blocking":
+    Waits for the elements, and lends them.
+  "array_from_dlpack(dlpack tensor) -> array result": An array on the tensor's elements.
+  "dlpack_delete(dlpack tensor)": Gives back the elements of a tensor that nothing took over.
+  "array_has_failed(array self) -> bool failed": Whether the next read would raise a failure.
+  "array_to_shared(array self) -> int descriptor, int64 offset":
+    Where a cpu_shared array's elements are. The file descriptor stays the array's.
+  ? "array_from_shared(int descriptor, int64 offset, ints shape, int dtype, bool privately)
+    -> array result"
+  : A cpu_shared array that takes over the descriptor; or, privately, a cpu array that does not, and
+    whose writes stay its own.
+
 operators:
   "op_find(string name) -> int op": The id of the operator with this name or alias.
   "op_invoke(int op, arrays_or_null inputs, args params, arrays out) -> results outputs blocking":

@@ -14,9 +14,10 @@ endif()
 set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
 
 Python_add_library(_capi MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} native/array_handle.c
-                   native/addresses.c native/convert.c)
+                   native/addresses.c native/convert.c native/exchange.c)
 add_dependencies(_capi generate)
 target_include_directories(_capi PRIVATE native)
+target_include_directories(_capi SYSTEM PRIVATE ${DLPACK_INCLUDE})
 target_link_libraries(_capi PRIVATE mxnet)
 set_target_properties(_capi PROPERTIES C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY
                                        ${CMAKE_BINARY_DIR}/python/_mxnet)

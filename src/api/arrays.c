@@ -29,8 +29,8 @@ mx_status mx_api_array_device(mx_array *self, int *device_type, int *device_id) 
 
 mx_status mx_api_array_shares_memory(mx_array *self, mx_array *other, bool *shared) {
   const char *first = self->data, *second = other->data;
-  *shared = self->storage == other->storage && first < second + mx_array_bytes(other) &&
-            second < first + mx_array_bytes(self);
+  *shared = mx_storage_overlaps(self->storage, other->storage) &&
+            first < second + mx_array_bytes(other) && second < first + mx_array_bytes(self);
   return 0;
 }
 

@@ -29,6 +29,11 @@ static inline bool mx_same_memory(mx_device a, mx_device b) {
   return mx_is_gpu(a) ? mx_is_gpu(b) && a.id == b.id : !mx_is_gpu(b);
 }
 
+// Where what is computed from an array on `device` goes. Memory is shared only when asked for.
+static inline mx_device mx_device_of_results(mx_device device) {
+  return device.type == MX_CPU_SHARED ? MX_HOST : device;
+}
+
 // Fails unless arrays can live on the device.
 int mx_device_check(mx_device device);
 

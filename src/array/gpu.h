@@ -17,6 +17,8 @@ int mx_gpu_check(int id);
 int mx_gpu_wait_all(void);
 
 int mx_gpu_wait(int id);
+// Waits for the work that other libraries of this process gave the GPU, on any stream.
+int mx_gpu_wait_for_others(int id);
 int mx_gpu_memory(int id, size_t *free_bytes, size_t *total_bytes);
 
 // Between these two, only this thread gives the GPU work. They may nest, for one GPU.

@@ -23,6 +23,10 @@ int mx_gpu_wait(int id) {
   return mx_gpu_check(id);
 }
 
+int mx_gpu_wait_for_others(int id) {
+  return mx_gpu_check(id);
+}
+
 int mx_gpu_memory(int id, size_t *free_bytes, size_t *total_bytes) {
   return mx_gpu_check(id);
 }

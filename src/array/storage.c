@@ -4,6 +4,7 @@
 
 #include "array/gpu.h"
 #include "array/pool.h"
+#include "array/shared.h"
 #include "base/alloc.h"
 #include "base/lock.h"
 #include "base/threads.h"
@@ -21,7 +22,9 @@ static mx_fault *earliest_fault;
 
 static void destroy_storage(void *self) {
   mx_storage *storage = self;
-  if (storage->data != storage + 1)
+  if (storage->owner)
+    mx_release(storage->owner);
+  else if (storage->data != storage + 1)
     mx_pool_give(storage->device, storage->data, storage->bytes);
   mx_release(storage->fault);
   mx_release(storage->derived);
@@ -30,6 +33,8 @@ static void destroy_storage(void *self) {
 }
 
 mx_storage *mx_storage_new(mx_device device, size_t bytes) {
+  if (device.type == MX_CPU_SHARED)
+    return mx_shared_storage_new(bytes);
   mx_device pool = mx_pool_of(device);
   bool small = bytes <= INLINE_BYTES && pool.type == MX_CPU;
   mx_storage *storage = mx_alloc_raw(sizeof *storage + (small ? bytes : 0));
@@ -43,6 +48,27 @@ mx_storage *mx_storage_new(mx_device device, size_t bytes) {
   if (small)
     mx_pool_poison(pool, data, bytes);
   return storage;
+}
+
+mx_storage *mx_storage_wrap(mx_device device, void *data, size_t bytes, mx_object *owner) {
+  mx_storage *storage = mx_alloc_raw(sizeof *storage);
+  if (storage) {
+    *storage = (mx_storage){
+        .data = data, .bytes = bytes, .device = device, .exposed = 1, .owner = mx_retain(owner)};
+    mx_object_init(&storage->object, destroy_storage);
+  }
+  return storage;
+}
+
+void mx_storage_expose(mx_storage *storage) {
+  storage->exposed++;
+  mx_storage_will_change(storage, false);
+}
+
+void mx_storage_conceal(mx_storage *storage) {
+  if (storage->derived)
+    mx_storage_keep_derived(storage, NULL, NULL, NULL);
+  storage->exposed--;
 }
 
 static void copy_range(void *context, int64_t begin, int64_t end) {

@@ -20,10 +20,25 @@ typedef struct {
   _Atomic(mx_object *) derived;
   const void *derived_from; // the address of the elements that `derived` was made from
   mx_object *derived_by;
-  bool exposed; // its address was handed out, so it may change unseen
+  atomic_long exposed; // how many others have its address, and so may change it unseen
+  mx_object *owner;    // of memory that is from no pool
 } mx_storage;
 
 mx_storage *mx_storage_new(mx_device device, size_t bytes);
+// Storage on memory that lasts as long as `owner`, which it retains. It is exposed for good.
+mx_storage *mx_storage_wrap(mx_device device, void *data, size_t bytes, mx_object *owner);
+
+// Call the first before handing out the address, and the second if it is ever given back.
+void mx_storage_expose(mx_storage *storage);
+void mx_storage_conceal(mx_storage *storage);
+
+// Whether the two are one, or wrap some of the same memory. Either may be NULL.
+static inline bool mx_storage_overlaps(const mx_storage *a, const mx_storage *b) {
+  if (!a || !b || !(a->owner || b->owner))
+    return a == b;
+  uintptr_t first = (uintptr_t)a->data, second = (uintptr_t)b->data;
+  return a == b || (first < second + b->bytes && second < first + a->bytes);
+}
 
 // A place in some device's memory, and the storage that it lies in, if any.
 typedef struct {

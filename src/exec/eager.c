@@ -159,7 +159,7 @@ mx_arrays mx_eager_protect(mx_builder *b, mx_arrays in, mx_arrays targets) {
   in = mx_builder_list(b, in.count, in.items);
   for (int i = 0; i < in.count; i++)
     for (int k = 0; k < targets.count; k++)
-      if (in.items[i] && in.items[i]->storage == targets.items[k]->storage)
+      if (in.items[i] && mx_storage_overlaps(in.items[i]->storage, targets.items[k]->storage))
         in.items[i] = mx_op__copy(b, in.items[i]);
   return in;
 }

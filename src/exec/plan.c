@@ -141,7 +141,7 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
     return NULL;
   mx_program_start(&plan->program, modes);
   if (inputs.count)
-    plan->program.builder.device = inputs.items[0]->device;
+    plan->program.builder.device = mx_device_of_results(inputs.items[0]->device);
   plan->pool = mx_is_gpu(plan->program.builder.device) ? plan->program.builder.device : MX_HOST;
   plan->training = modes->training;
   plan->np_shape = modes->np_shape;

@@ -19,7 +19,7 @@ static bool may_write_into(const mx_call *call, const mx_array *target) {
     return false;
   for (int i = 0; i < call->in_count; i++) {
     const mx_array *input = call->in[i];
-    if (!input || input->storage != target->storage)
+    if (!input || !mx_storage_overlaps(input->storage, target->storage))
       continue;
     if (!op->inputs[mx_op_input_port(op, i)].shares_output || input->data != target->data ||
         mx_array_bytes(input) != mx_array_bytes(target) || input->dtype != target->dtype)
@@ -119,7 +119,7 @@ void mx_apply(mx_builder *b, mx_call *call) {
     mx_device outer = b->device;
     const mx_param *place = call->op->device_param;
     if (call->in_count && call->in[0])
-      b->device = call->in[0]->device;
+      b->device = mx_device_of_results(call->in[0]->device);
     else if (place && MX_PARAM_AT(mx_device, call->params, place).type != MX_DEVICE_UNSET)
       b->device = MX_PARAM_AT(mx_device, call->params, place);
     apply(b, call);

@@ -140,7 +140,7 @@ static mx_shape broadcast_inputs(mx_builder *b, const mx_call *call) {
 static mx_device device_of(mx_builder *b, const mx_call *call) {
   const mx_param *param = call->op->device_param;
   if (call->in_count && !(param && call->op->kernel))
-    return call->in[0]->device;
+    return call->op->view ? call->in[0]->device : mx_device_of_results(call->in[0]->device);
   mx_device device = param ? MX_PARAM_AT(mx_device, call->params, param) : b->device;
   if (device.type == MX_DEVICE_UNSET)
     device = b->device;

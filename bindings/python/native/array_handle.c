@@ -155,6 +155,8 @@ int binding_start(PyObject *module) {
       {Py_tp_methods, methods},
       {Py_tp_richcompare, (void *)compare},
       {Py_tp_hash, (void *)hash},
+      {Py_bf_getbuffer, (void *)get_buffer},
+      {Py_bf_releasebuffer, (void *)release_buffer},
       {Py_nb_add, (void *)add},
       {Py_nb_inplace_add, (void *)add_in_place},
       {Py_nb_subtract, (void *)subtract},

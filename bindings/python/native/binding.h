@@ -30,6 +30,15 @@ mx_array *array_of(PyObject *object);
 int array_from_python(PyObject *object, mx_array **array);
 PyObject *array_to_python(mx_array *array);
 
+// ArrayHandle's buffer slots.
+int get_buffer(PyObject *self, Py_buffer *view, int flags);
+void release_buffer(PyObject *self, Py_buffer *view);
+
+// A capsule keeps its tensor until it is marked as used.
+int dlpack_from_python(PyObject *object, mx_dlpack *tensor);
+void dlpack_mark_used(PyObject *capsule, mx_dlpack tensor);
+PyObject *dlpack_to_python(mx_dlpack tensor);
+
 // A converted list: its items, and the Python objects that they borrow from. All zeros at first.
 typedef struct {
   PyObject *kept;

@@ -46,6 +46,8 @@
 %typemap(in) mx_symbol *, mx_cached_op *, mx_executor *, mx_kvstore *,
   mx_record_reader *, mx_record_writer *, mx_data_iter *
   "if (!($1 = PyCapsule_GetPointer($input, \"$*1_ltype\"))) SWIG_fail;"
+%typemap(in) mx_dlpack "if (dlpack_from_python($input, &$1)) SWIG_fail;"
+%typemap(argout) mx_dlpack "dlpack_mark_used($input, $1);"
 %typemap(in) mx_updater "$1 = updater_from_python($input);"
 %typemap(in) mx_callback "$1 = callback_from_python($input);"
 %typemap(in) mx_observer "$1 = observer_from_python($input);"
@@ -87,6 +89,7 @@ RESULT(mx_strings, strings_to_python(*$1))
 RESULT(mx_ints, ints_to_python(*$1))
 RESULT(mx_shapes, shapes_to_python(*$1))
 RESULT(mx_bytes, bytes_to_python(*$1))
+RESULT(mx_dlpack, dlpack_to_python(*$1))
 RESULT(mx_array *, array_to_python(*$1))
 RESULT(mx_arrays, arrays_to_python(*$1))
 RESULT(mx_results, results_to_python(*$1))

@@ -96,8 +96,7 @@ int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata) {
   mx_array *array = handle;
   if (array->storage) {
     MX_TRY(mx_storage_wait(array->storage));
-    array->storage->exposed = true;
-    mx_storage_will_change(array->storage, false);
+    mx_storage_expose(array->storage);
   }
   *out_pdata = array->data;
   return 0;

@@ -149,6 +149,14 @@ int mx_gpu_wait(int id) {
   return status ? mx_fail_within("gpu(%d)", id) : 0;
 }
 
+// The GPU stays entered, since this would spoil a recording that another thread began.
+int mx_gpu_wait_for_others(int id) {
+  MX_TRY(mx_gpu_enter(id));
+  int status = mx_cuda_status(mx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
+  mx_gpu_leave(id);
+  return status;
+}
+
 int mx_gpu_wait_all(void) {
   for (int id = 0; id < MX_MAX_GPUS; id++)
     if (opened[id] && id < device_count)

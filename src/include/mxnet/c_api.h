@@ -36,6 +36,7 @@ typedef void *CudaModuleHandle;
 typedef void *CudaKernelHandle;
 typedef void *RecordIOHandle;
 typedef void *DataIterHandle;
+typedef void *DLManagedTensorHandle; // DLPack's DLManagedTensor
 // These are constants, and are never freed.
 typedef void *AtomicSymbolCreator;
 typedef void *DataIterCreator;
@@ -134,6 +135,27 @@ int MXNDArrayLoadFromBuffer(const void *ndarray_buffer, size_t size, uint32_t *o
 // One array as a record of that format.
 int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t *out_size, const char **out_buf);
 int MXNDArrayLoadFromRawBytes(const void *buf, size_t size, NDArrayHandle *out);
+
+// ---- Elements that are shared with other libraries and processes
+
+// Waits for the elements. The tensor keeps them until its deleter is called.
+int MXNDArrayToDLPack(NDArrayHandle handle, DLManagedTensorHandle *out_dlpack);
+// An array on the tensor's elements, which must be aligned and row-major without gaps. On success
+// the deleter is called when they are no longer used; with `transient_handle`, on a copy of the
+// structure, so that the caller's need not last.
+int MXNDArrayFromDLPackEx(DLManagedTensorHandle dlpack, bool transient_handle,
+                          NDArrayHandle *out_handle);
+int MXNDArrayFromDLPack(DLManagedTensorHandle dlpack, NDArrayHandle *out_handle);
+int MXNDArrayCallDLPackDeleter(DLManagedTensorHandle dlpack);
+
+// For an array on cpu_shared: this process's id, and a file descriptor that stays the array's.
+int MXNDArrayGetSharedMemHandle(NDArrayHandle handle, int *shared_pid, int *shared_id);
+// `shared_id` is that descriptor as this process inherited or received it, and alone names the
+// memory. On success the new array takes it over, unless it belongs to another array.
+int MXNDArrayCreateFromSharedMemEx(int shared_pid, int shared_id, const int *shape, int ndim,
+                                   int dtype, NDArrayHandle *out);
+int MXNDArrayCreateFromSharedMem(int shared_pid, int shared_id, const uint32_t *shape,
+                                 uint32_t ndim, int dtype, NDArrayHandle *out);
 
 // ---- Operators
 

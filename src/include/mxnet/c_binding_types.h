@@ -58,6 +58,12 @@ typedef struct {
 // Bytes that the library writes.
 typedef mx_bytes mx_buffer;
 
+// DLPack's DLManagedTensorVersioned or DLManagedTensor. A call that succeeds takes it over.
+typedef struct {
+  void *managed;
+  bool versioned;
+} mx_dlpack;
+
 // The value of one parameter of an operator. Text is accepted for every type.
 typedef struct mx_arg {
   enum { MX_ARG_DEFAULT, MX_ARG_NONE, MX_ARG_INT, MX_ARG_REAL, MX_ARG_TEXT, MX_ARG_LIST } kind;

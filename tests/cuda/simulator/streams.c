@@ -22,7 +22,9 @@ struct CUstream_st {
   int gpu;
   struct CUgraph_st queue, *capture;
   long given, done;
+  CUstream older;
 };
+static CUstream newest_stream;
 
 struct CUevent_st {
   CUstream stream;
@@ -89,8 +91,20 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     return CUDA_ERROR_INVALID_CONTEXT;
   if (!(*stream = calloc(1, sizeof **stream)))
     return CUDA_ERROR_OUT_OF_MEMORY;
+  LOCKED;
   (*stream)->gpu = current_gpu();
+  (*stream)->older = newest_stream;
+  newest_stream = *stream;
   return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void) {
+  LOCKED;
+  CUresult result = current_gpu() < 0 ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+  for (CUstream stream = newest_stream; stream && !result; stream = stream->older)
+    if (stream->gpu == current_gpu())
+      result = finish(stream);
+  return result;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {

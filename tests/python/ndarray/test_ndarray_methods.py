@@ -51,13 +51,14 @@ def test_creation_honours_out_and_the_context():
     assert {each.context for each in [*made, nd.ones(1, mx.cpu(1))[[0]]]} == {mx.cpu(1)}
 
 
-def test_numpy_takes_a_copy():
+def test_numpy_takes_a_copy_when_asked():
     data = nd.array([[1, 2]], dtype="int32")
-    np.asarray(data)[:] = 0
+    np.array(data)[:] = 0
+    data.asnumpy()[:] = 0
     assert_array_equal(np.array(data), np.array([[1, 2]], "int32"), strict=True)
     assert np.asarray(data, "float64").dtype == np.float64
     with pytest.raises(ValueError, match="copying"):
-        np.asarray(data, copy=False)
+        np.asarray(data.astype("bfloat16"), copy=False)
 
 
 def test_scalars_truth_and_text():

@@ -4,6 +4,7 @@ from . import _internal, contrib, image, op, random
 from .arithmetic import *
 from .cached_op import CachedOp
 from .creation import *
+from .dlpack import from_dlpack, from_numpy, to_dlpack_for_read, to_dlpack_for_write
 from .ndarray import NDArray, waitall
 from .op import *
 from .routines import *

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ctypes
 import math
 from collections.abc import Iterator, Sequence
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,15 @@ from _mxnet.ndarray.methods import Methods
 from .. import _dtypes
 from ..base import MXNetError, _error_for, _LentHandle, _Null, numeric_types
 from ..context import Context
-from . import indexing
+from . import dlpack, indexing, shared
 from ._invoke import plain
 from .arithmetic import *  # noqa: F403
 from .creation import *  # noqa: F403
 from .creation import require_dense
+from .dlpack import *  # noqa: F403
 from .routines import *  # noqa: F403
 from .routines import split_v2
+from .shared import _new_from_shared_mem  # noqa: F401
 
 _GRAD_REQ_MAP = {"null": 0, "write": 1, "add": 3}
 py_slice = slice  # the built-in, for programs in which the operator hides it
@@ -137,9 +140,17 @@ class NDArray(_capi.ArrayHandle, Methods):
         return result
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        """NumPy comes here for an array that has no buffer to share."""
+        self.wait_to_read()
         if copy is False:
-            raise ValueError("an NDArray becomes a NumPy array only by copying")
+            raise ValueError("this NDArray becomes a NumPy array only by copying")
         return np.asarray(self.asnumpy(), dtype)
+
+    __dlpack__ = dlpack.export
+    __dlpack_device__ = dlpack.device_of
+    to_dlpack_for_read = dlpack.to_dlpack_for_read
+    to_dlpack_for_write = dlpack.to_dlpack_for_write
+    _to_shared_mem = shared.describe
 
     def asscalar(self) -> Any:
         """The only element, as a NumPy scalar."""
@@ -272,3 +283,4 @@ class NDArray(_capi.ArrayHandle, Methods):
 
 
 _capi.connect(NDArray, _Null, plain, _error_for)
+ForkingPickler.register(NDArray, shared.reduce_for_process)
