@@ -97,24 +97,33 @@ def test_workers_keep_the_order():
         second_done.set()
         return value
 
-    loader = DataLoader(SimpleDataset(range(4)).transform(read), 1, num_workers=2)
+    loader = DataLoader(SimpleDataset(range(4)).transform(read), 1, num_workers=2, thread_pool=True)
     assert [batch.asscalar() for batch in loader] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(("raised", "seen"), [(KeyError, KeyError), (StopIteration, RuntimeError)])
-def test_worker_errors_reach_the_caller(raised, seen):
+@pytest.mark.parametrize("threads", [False, True])
+def test_worker_errors_reach_the_caller(raised, seen, threads):
     def fail(_):
         raise raised
 
     with pytest.raises(seen):
-        list(DataLoader(SimpleDataset([0]).transform(fail), 1, num_workers=1, prefetch=0))
+        list(
+            DataLoader(
+                SimpleDataset([0]).transform(fail),
+                1,
+                num_workers=1,
+                prefetch=0,
+                thread_pool=threads,
+            )
+        )
 
 
 def test_a_stuck_worker_times_out():
     release = threading.Event()
     dataset = SimpleDataset([10]).transform(release.wait)
     with pytest.raises(multiprocessing.TimeoutError, match="timeout"):
-        list(DataLoader(dataset, 1, num_workers=1, timeout=0.05))
+        list(DataLoader(dataset, 1, num_workers=1, thread_pool=True, timeout=0.05))
     release.set()
 
 

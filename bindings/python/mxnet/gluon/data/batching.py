@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ... import ndarray as nd
+from ...context import Context
 from ...ndarray import NDArray
+from ...ndarray.shared import SHARED
 
 
 def default_batchify_fn(data: Sequence[Any]) -> Any:
@@ -17,6 +19,26 @@ def default_batchify_fn(data: Sequence[Any]) -> Any:
         return [default_batchify_fn(field) for field in zip(*data, strict=True)]
     stacked = np.asarray(data)
     return nd.array(stacked, dtype=stacked.dtype)
+
+
+def default_mp_batchify_fn(data: Sequence[Any]) -> Any:
+    """Do as `default_batchify_fn`, with the arrays in shared memory."""
+    if isinstance(data[0], NDArray) and data[0].context.device_type != "gpu":
+        return nd.stack(*data, out=nd.empty((len(data), *data[0].shape), SHARED, data[0].dtype))
+    if isinstance(data[0], tuple):
+        return [default_mp_batchify_fn(field) for field in zip(*data, strict=True)]
+    return default_batchify_fn(data).as_in_context(SHARED)
+
+
+def _as_in_context(data: Any, ctx: Context) -> Any:
+    """Move the arrays in nested lists, tuples and dictionaries to `ctx`."""
+    if isinstance(data, NDArray):
+        return data.as_in_context(ctx)
+    if isinstance(data, list | tuple):
+        return [_as_in_context(item, ctx) for item in data]
+    if isinstance(data, dict):
+        return {key: _as_in_context(item, ctx) for key, item in data.items()}
+    return data
 
 
 def gather(source: Any, indices: Sequence[Any]) -> Any:

@@ -1,43 +1,87 @@
-"""DataLoader: batches from a dataset, made on demand or ahead of time by threads."""
+"""DataLoader: batches from a dataset, made on demand or ahead of time by processes or threads."""
 
-import multiprocessing
+import pickle
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from multiprocessing.pool import AsyncResult, ThreadPool
+from multiprocessing.pool import ThreadPool
 from typing import Any, Self
 
 from ...context import Context, cpu_pinned
-from ...ndarray import NDArray
-from .batching import default_batchify_fn, gather
+from ._queues import (  # noqa: F401
+    ConnectionWrapper,
+    Queue,
+    SimpleQueue,
+    fetcher_loop_v1,
+    worker_loop_v1,
+)
+from ._workers import PoolWorkers, ProcessWorkers, current_modes, run_in_modes
+from .batching import _as_in_context, default_batchify_fn, default_mp_batchify_fn, gather_whole
 from .sampler import BatchSampler, RandomSampler, SequentialSampler
-
-# Workers are threads, so their batches need no shared memory.
-default_mp_batchify_fn = default_batchify_fn
-
-
-def _as_in_context(data: Any, ctx: Context) -> Any:
-    """Move the arrays in nested lists and tuples to `ctx`."""
-    if isinstance(data, NDArray):
-        return data.as_in_context(ctx)
-    if isinstance(data, list | tuple):
-        return [_as_in_context(item, ctx) for item in data]
-    return data
 
 
 def _make_batch(indices: Sequence[Any], batchify_fn: Callable[..., Any], dataset: Any) -> Any:
     try:
-        if batchify_fn is default_batchify_fn:
-            return gather(dataset, indices)
-        return batchify_fn([dataset[index] for index in indices])
+        stacks = batchify_fn in (default_batchify_fn, default_mp_batchify_fn)
+        batch = gather_whole(dataset, indices) if stacks else None
+        return batchify_fn([dataset[index] for index in indices]) if batch is None else batch
     except StopIteration as error:
         # Passed on as it is, it would end the epoch early and unnoticed.
         raise RuntimeError("The dataset or batchify_fn raised StopIteration") from error
 
 
-class _MultiWorkerIter:
-    """Yields `worker_fn(indices, batchify_fn, dataset)` in order, `prefetch` batches ahead."""
+class _Pass:
+    """Yields the batches of one pass in order, and keeps the workers `prefetch` batches ahead."""
+
+    def __init__(
+        self,
+        workers: PoolWorkers | ProcessWorkers,
+        batch_sampler: Any,
+        prefetch: int,
+        timeout: float | None,
+        pinned: Context | None,
+        at_end: Callable[[], None] | None = None,
+    ) -> None:
+        self._workers: PoolWorkers | ProcessWorkers | None = workers
+        self._batch_sampler = batch_sampler
+        self._unsent = iter(batch_sampler)
+        self._prefetch = prefetch
+        self._timeout = timeout
+        self._pinned = pinned
+        self._at_end = at_end
+        self._submit(workers, prefetch)
+
+    def _submit(self, workers: PoolWorkers | ProcessWorkers, pending: int) -> None:
+        for indices in islice(self._unsent, max(pending - workers.pending, 0)):
+            workers.submit(indices)
+
+    def __len__(self) -> int:
+        return len(self._batch_sampler)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        if self._workers is None:
+            raise StopIteration
+        self._submit(self._workers, self._prefetch + 1)
+        if not self._workers.pending:
+            at_end, self._at_end, self._workers = self._at_end, None, None
+            if at_end:
+                at_end()
+            raise StopIteration
+        batch = self._workers.take(self._timeout)
+        return batch if self._pinned is None else _as_in_context(batch, self._pinned)
+
+    next = __next__
+
+
+class _MultiWorkerIter(_Pass):
+    """Yields `worker_fn(indices, batchify_fn, dataset)`, run by a pool that the caller made.
+
+    Without a `dataset`, the workers have their own, and `worker_fn` may return a pickle.
+    """
 
     def __init__(
         self,
@@ -52,42 +96,15 @@ class _MultiWorkerIter:
         data_loader: Any = None,
         timeout: float | None = 120,
     ) -> None:
-        self._worker_pool = worker_pool
-        self._worker_fn = worker_fn
-        self._batchify_fn = batchify_fn
-        self._batch_sampler = batch_sampler
-        self._dataset = dataset
+        def start(indices: Any) -> Any:
+            return worker_pool.apply_async(worker_fn, (indices, batchify_fn, dataset))
+
+        def decode(batch: Any) -> Any:
+            return pickle.loads(batch) if dataset is None and isinstance(batch, bytes) else batch
+
         self._data_loader = data_loader  # keeps alive a loader that owns the pool
-        self._pinned = cpu_pinned(pin_device_id) if pin_memory else None
-        self._timeout = timeout
-        self._unsent = iter(batch_sampler)
-        self._pending: deque[AsyncResult[Any]] = deque()
-        self._submit(prefetch)
-
-    def _submit(self, count: int) -> None:
-        for indices in islice(self._unsent, count):
-            arguments = (indices, self._batchify_fn, self._dataset)
-            self._pending.append(self._worker_pool.apply_async(self._worker_fn, arguments))
-
-    def __len__(self) -> int:
-        return len(self._batch_sampler)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        self._submit(1)
-        if not self._pending:
-            raise StopIteration
-        self._pending[0].wait(self._timeout)
-        if not self._pending[0].ready():
-            raise multiprocessing.TimeoutError(
-                f"No batch was ready within the DataLoader's timeout of {self._timeout} seconds"
-            )
-        batch = self._pending.popleft().get()
-        return batch if self._pinned is None else _as_in_context(batch, self._pinned)
-
-    next = __next__
+        pinned = cpu_pinned(pin_device_id) if pin_memory else None
+        super().__init__(PoolWorkers(start, decode), batch_sampler, prefetch, timeout, pinned)
 
 
 class DataLoader:
@@ -101,14 +118,14 @@ class DataLoader:
         last_batch: 'keep' (the default), 'discard' or 'rollover': see `BatchSampler`.
         batch_sampler: Yields each batch's indices, in place of the four arguments above.
         batchify_fn: Makes a batch from a list of samples. By default it stacks each field.
-        num_workers: Threads that prepare batches ahead. They share the dataset, which must allow
-            concurrent reads. The order of batches does not depend on them.
+        num_workers: Processes that prepare batches ahead. Each has a copy of the dataset as it was
+            when the process started. The order of batches does not depend on them.
         pin_memory: Put batches in pinned memory, which copies faster to a GPU.
         pin_device_id: The GPU to pin for.
         prefetch: How many batches to prepare ahead. Twice `num_workers` by default.
-        thread_pool: A hint. Workers are always threads.
+        thread_pool: Use threads as workers. They share the dataset, and so read it at once.
         timeout: Seconds to wait for a worker before raising `multiprocessing.TimeoutError`.
-        auto_reload: A hint. Each pass always starts its own workers.
+        auto_reload: Start to prepare the first pass now, and each further one as the last ends.
     """
 
     def __init__(
@@ -144,38 +161,77 @@ class DataLoader:
             )
         self._dataset = dataset
         self._batch_sampler = batch_sampler
-        self._batchify_fn = default_batchify_fn if batchify_fn is None else batchify_fn
         self._num_workers = max(num_workers, 0)
+        self._thread_pool = thread_pool
+        in_processes = self._num_workers and not thread_pool
+        default = default_mp_batchify_fn if in_processes else default_batchify_fn
+        self._batchify_fn = default if batchify_fn is None else batchify_fn
         self._prefetch = max(2 * num_workers if prefetch is None else int(prefetch), 0)
         self._pin_memory = pin_memory
         self._pin_device_id = pin_device_id
         self._timeout = timeout
+        self.auto_reload = auto_reload
+        self._begun: Iterator[Any] | None = None
+        self._idle: ProcessWorkers | None = None
+        if auto_reload:
+            self.refresh()
 
     def __len__(self) -> int:
         return len(self._batch_sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._with_workers() if self._num_workers else self._on_this_thread()
+        begun, self._begun = self._begun, None
+        return self._begin_pass() if begun is None else begun
 
-    def _on_this_thread(self) -> Iterator[Any]:
-        for indices in self._batch_sampler:
-            batch = _make_batch(indices, self._batchify_fn, self._dataset)
-            if self._pin_memory:
-                batch = _as_in_context(batch, cpu_pinned(self._pin_device_id))
-            yield batch
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_begun": None, "_idle": None}
 
-    def _with_workers(self) -> Iterator[Any]:
+    def refresh(self) -> None:
+        """Start to prepare the next pass now."""
+        self._begun = None
+        self._begun = self._begin_pass() if self._num_workers else None
+
+    def clean(self) -> None:
+        """Drop what `refresh` prepared, and end the workers that wait for the next pass."""
+        self._begun = self._idle = None
+
+    def _begin_pass(self) -> Iterator[Any]:
+        job = partial(_make_batch, batchify_fn=self._batchify_fn, dataset=self._dataset)
+        pinned = cpu_pinned(self._pin_device_id) if self._pin_memory else None
+        if not self._num_workers:
+            batches = (job(indices) for indices in self._batch_sampler)
+            return batches if pinned is None else (_as_in_context(b, pinned) for b in batches)
+        workers = self._threads(job) if self._thread_pool else self._processes(job)
+        at_end = partial(_end_pass, weakref.ref(self), workers)
+        return _Pass(workers, self._batch_sampler, self._prefetch, self._timeout, pinned, at_end)
+
+    def _threads(self, job: Callable[[Any], Any]) -> PoolWorkers:
         # Unlike concurrent.futures, this pool lets the process exit while a worker is stuck.
         pool = ThreadPool(self._num_workers)
-        batches = _MultiWorkerIter(
-            pool,
-            self._batchify_fn,
-            self._batch_sampler,
-            self._pin_memory,
-            self._pin_device_id,
-            prefetch=self._prefetch,
-            dataset=self._dataset,
-            timeout=self._timeout,
+        workers = PoolWorkers(
+            lambda indices: pool.apply_async(run_in_modes, (current_modes(), job, indices))
         )
-        weakref.finalize(batches, pool.terminate)
-        return batches
+        weakref.finalize(workers, pool.terminate)
+        return workers
+
+    def _processes(self, job: Callable[[Any], Any]) -> ProcessWorkers:
+        """A pass owns its workers, so they end with one that is abandoned."""
+        workers, self._idle = self._idle, None
+        if workers is None or not workers.usable:
+            workers = ProcessWorkers(job, self._num_workers, self._timeout)
+        workers.begin_pass()
+        return workers
+
+
+def _end_pass(reference: "weakref.ref[DataLoader]", workers: PoolWorkers | ProcessWorkers) -> None:
+    loader = reference()
+    if loader is None:
+        return
+    if isinstance(workers, ProcessWorkers):
+        loader._idle = workers
+    if loader.auto_reload:
+        loader.refresh()
+
+
+class DataLoaderV1(DataLoader):
+    """An older name of `DataLoader`."""

@@ -1,10 +1,12 @@
 """Datasets: samples that can be counted and read by index."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ...ndarray import NDArray
-from .._common import require
+from ...recordio import MXIndexedRecordIO
+from .._common import FilePath, require
 from ..utils import _even_part
 from .batching import gather, gather_whole
 from .sampler import FilterSampler, Sampler
@@ -93,6 +95,47 @@ class ArrayDataset(Dataset):
         if first is None or len(self._data) == 1:
             return first
         return [first, *(gather(field, indices) for field in self._data[1:])]
+
+
+class RecordFileDataset(Dataset):
+    """The records of a .rec file, as bytes, in the order of the .idx file beside it."""
+
+    def __init__(self, filename: FilePath) -> None:
+        self.filename = os.fspath(filename)
+        self.idx_file = os.path.splitext(self.filename)[0] + ".idx"
+        self._record = MXIndexedRecordIO(self.idx_file, self.filename, "r")
+
+    def __len__(self) -> int:
+        return len(self._record.keys)
+
+    def __getitem__(self, idx: Any) -> Any:
+        return self._record.read_idx(self._record.keys[idx])
+
+
+class _DownloadedDataset(Dataset):
+    """Labelled samples in memory. A subclass's `_get_data` sets `_data` and `_label`."""
+
+    def __init__(self, root: FilePath, transform: Callable[[Any, Any], Any] | None) -> None:
+        self._root = os.path.expanduser(root)
+        self._transform = transform
+        self._data: Any = None
+        self._label: Any = None
+        os.makedirs(self._root, exist_ok=True)
+        self._get_data()
+
+    def _get_data(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} does not define _get_data")
+
+    def __len__(self) -> int:
+        return len(self._label)
+
+    def __getitem__(self, idx: Any) -> Any:
+        sample = (self._data[idx], self._label[idx])
+        return sample if self._transform is None else self._transform(*sample)
+
+    def _gather(self, indices: Sequence[Any]) -> Any:
+        data = gather_whole(self._data, indices) if self._transform is None else None
+        return None if data is None else [data, gather(self._label, indices)]
 
 
 class _SampledDataset(Dataset):

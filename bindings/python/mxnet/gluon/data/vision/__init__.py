@@ -1,4 +1,4 @@
 """Image datasets and transforms."""
 
 from . import transforms
-from .datasets import MNIST, FashionMNIST
+from .datasets import CIFAR10, CIFAR100, MNIST, FashionMNIST, ImageFolderDataset, ImageRecordDataset
