@@ -164,6 +164,9 @@ def add_fileline_to_docstring(module: Any, incursive: bool = True) -> None:
 def _load_lib() -> ctypes.CDLL:
     library = ctypes.CDLL(libinfo.find_lib_path()[0])
     library.MXGetLastError.restype = ctypes.c_char_p
+    # Programs that pass DLPack capsules to the C API count on these, as MXNet sets them.
+    ctypes.pythonapi.PyCapsule_New.restype = ctypes.py_object
+    ctypes.pythonapi.PyCapsule_GetPointer.restype = ctypes.c_void_p
     return library
 
 

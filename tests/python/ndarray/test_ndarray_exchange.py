@@ -177,3 +177,11 @@ def test_a_transient_tensor_through_the_c_api():
     assert array.asnumpy().tolist() == [1, 2, 3, 4]
     del array
     assert alive() is None
+
+
+def test_a_capsule_that_a_program_makes_with_ctypes():
+    array, tensor, name = nd.arange(3), ctypes.c_void_p(), b"dltensor"
+    check_call(_LIB.MXNDArrayToDLPack(array.handle, ctypes.byref(tensor)))
+    capsule = ctypes.pythonapi.PyCapsule_New(tensor, name, None)
+    assert ctypes.pythonapi.PyCapsule_GetPointer(ctypes.py_object(capsule), name) == tensor.value
+    assert nd.from_dlpack(capsule).asnumpy().tolist() == [0, 1, 2]

@@ -25,7 +25,7 @@ import numpy as np
 from _mxnet import _capi
 
 from ... import ndarray as nd
-from ...base import _LIB, check_call
+from ...base import _load_lib, check_call
 from ...context import cpu
 from ...util import is_np_array, is_np_shape, np_array, np_shape
 from ._channel import Channel
@@ -219,7 +219,7 @@ def _serve(channel: Channel, parcel: _Parcel) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     channel.socket.settimeout(None)
     _capi.set_modes(0, 0)
-    check_call(_LIB.MXSetNumOMPThreads(1))
+    check_call(_load_lib().MXSetNumOMPThreads(1))
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
     closed = threading.Event()
     with cpu(), contextlib.suppress(ConnectionError):
