@@ -86,23 +86,29 @@ static int write_all(int descriptor, const char *bytes, size_t size) {
   return 0;
 }
 
-int mx_record_write(mx_record_writer *writer, const void *data, size_t size) {
+int mx_record_lay_out(const void *data, size_t size, mx_bytes *parts) {
   if (size >= MX_RECORD_SIZE_LIMIT)
-    return mx_fail("cannot write %s: a record of %zu bytes is not under the limit of %d MiB",
-                   writer->path, size, MX_RECORD_SIZE_LIMIT >> 20);
+    return mx_fail("a record of %zu bytes is not under the limit of %d MiB", size,
+                   MX_RECORD_SIZE_LIMIT >> 20);
   data = size ? data : "";
-  size_t length = lay_out(data, size, NULL);
-  char *parts = mx_alloc_raw(length);
-  MX_TRY(!parts);
-  lay_out(data, size, parts);
-  int status = write_all(writer->descriptor, parts, length);
-  free(parts);
+  parts->size = lay_out(data, size, NULL);
+  MX_TRY(!(parts->data = mx_alloc_raw(parts->size)));
+  lay_out(data, size, parts->data);
+  return 0;
+}
+
+int mx_record_write(mx_record_writer *writer, const void *data, size_t size) {
+  mx_bytes parts;
+  if (mx_record_lay_out(data, size, &parts))
+    return mx_fail_within("cannot write %s", writer->path);
+  int status = write_all(writer->descriptor, parts.data, parts.size);
+  free(parts.data);
   if (status) {
     bool whole = ftruncate(writer->descriptor, writer->offset) == 0;
     return mx_fail_within("cannot write %s%s", writer->path,
                           whole ? "" : ", which may now end in part of a record");
   }
-  writer->offset += (int64_t)length;
+  writer->offset += (int64_t)parts.size;
   return 0;
 }
 

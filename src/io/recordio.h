@@ -7,6 +7,9 @@
 
 enum { MX_RECORD_SIZE_LIMIT = 1 << 29 }; // a record is shorter than this
 
+// The bytes that stand for a record in a file. The caller frees them.
+int mx_record_lay_out(const void *data, size_t size, mx_bytes *parts);
+
 // Replaces the file. Each record goes to the system at once, so closing has nothing left to do,
 // and one that cannot be written whole is taken back.
 mx_record_writer *mx_record_writer_open(const char *path);

@@ -133,7 +133,7 @@ const mx_command mx_command_bench = {
     .summary = "measure a model's latency and throughput",
     .description =
         "Times a model on one batch of random data. Weights that it lacks are random too.\n",
-    .takes_model = true,
+    .operands = {"MODEL"},
     .options =
         (const mx_option[]){
             {"train", NULL, "time a training step: forward, backward and an SGD update"},

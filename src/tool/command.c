@@ -13,6 +13,18 @@ const char *mx_plain_error(void) {
   return has_class ? class_end + strlen("Error: ") : message;
 }
 
+static bool takes_model(const mx_command *command) {
+  return command->operands[0] && strcmp(command->operands[0], "MODEL") == 0;
+}
+
+// The place of the first operand that is needed and not given, or -1.
+static int missing_operand(const mx_command *command, const mx_command_line *line) {
+  for (int i = 0; i < MX_MOST_OPERANDS; i++)
+    if (command->operands[i] && !line->operands[i])
+      return i;
+  return -1;
+}
+
 static int take_word(const mx_command *command, int code, const char *word, mx_command_line *line) {
   if (code == '?' && optopt >= FIRST_OPTION)
     return mx_fail_usage("--%s takes no value", command->options[optopt - FIRST_OPTION].name);
@@ -27,9 +39,12 @@ static int take_word(const mx_command *command, int code, const char *word, mx_c
     return 0;
   }
   if (code == OPERAND) {
-    if (!command->takes_model || line->model)
+    int place = missing_operand(command, line);
+    if (place < 0)
       return mx_fail_usage("the argument '%s' is one too many", word);
-    line->model = word;
+    if (!*word)
+      return mx_fail_usage("%s is empty", command->operands[place]);
+    line->operands[place] = word;
     return 0;
   }
   const mx_option *option = &command->options[code - FIRST_OPTION];
@@ -52,20 +67,30 @@ int mx_command_parse(const mx_command *command, int count, char **words, mx_comm
     table[i] = (struct option){option->name, option->value != NULL, NULL, FIRST_OPTION + i};
   }
   table[known] = (struct option){"help", no_argument, NULL, 'h'};
-  while (!status && (code = getopt_long(count, words, "-:h", table, NULL)) != -1)
+  for (int before = 0; !status && (code = getopt_long(count, words, "-:h", table, NULL)) != -1;
+       before = code) {
+    if (code == OPERAND && before >= FIRST_OPTION &&
+        command->options[before - FIRST_OPTION].gathers)
+      code = before;
     status = take_word(command, code, words[optind - 1], line);
+  }
   while (!status && optind < count) // after "--"
     status = take_word(command, OPERAND, words[optind++], line);
   free(table);
-  if (!status && command->takes_model && !line->model && !line->wants_help)
+  int missing = missing_operand(command, line);
+  if (status || missing < 0 || line->wants_help)
+    return status;
+  if (takes_model(command))
     return mx_fail_usage("name a model: a checkpoint's prefix, or a graph's .json file");
-  return status;
+  return mx_fail_usage("%s is missing", command->operands[missing]);
 }
 
 void mx_command_print_help(const mx_command *command) {
-  printf("Usage: mxnet %s%s\n\n%s", command->name, command->takes_model ? " MODEL [OPTION]..." : "",
-         command->description);
-  if (command->takes_model)
+  printf("Usage: mxnet %s", command->name);
+  for (int i = 0; i < MX_MOST_OPERANDS && command->operands[i]; i++)
+    printf(" %s", command->operands[i]);
+  printf("%s\n\n%s", command->options->name ? " [OPTION]..." : "", command->description);
+  if (takes_model(command))
     puts("\nMODEL is the PREFIX of PREFIX-symbol.json and PREFIX-0001.params, or a graph's .json\n"
          "file, which has no weights.");
   puts("\nOptions:");

@@ -12,6 +12,7 @@ typedef struct {
   const char *value; // what --help calls it; NULL for a flag
   const char *help;
   bool repeats;
+  bool gathers; // the words that follow its value, up to the next option, are values too
 } mx_option;
 
 typedef struct {
@@ -19,22 +20,24 @@ typedef struct {
   const char *value;
 } mx_given_option;
 
+enum { MX_MOST_OPERANDS = 2 };
+
 typedef struct {
-  const char *model; // the operand
+  const char *operands[MX_MOST_OPERANDS];
   MX_LIST(mx_given_option) given;
   bool wants_help;
 } mx_command_line;
 
 typedef struct {
   const char *name, *summary;
-  const char *description;  // whole lines
-  bool takes_model;         // as its one operand
-  const mx_option *options; // ends with all zeros
+  const char *description;                // whole lines
+  const char *operands[MX_MOST_OPERANDS]; // what --help calls those that it needs
+  const mx_option *options;               // ends with all zeros
   int (*run)(const mx_command_line *line);
 } mx_command;
 
 extern const mx_command mx_command_info, mx_command_summary, mx_command_bench, mx_command_train,
-    mx_command_predict;
+    mx_command_predict, mx_command_im2rec;
 
 // A failure that the command line is to blame for, which makes the exit status 2 and not 1.
 #define MX_USAGE_ERROR "UsageError: "

@@ -83,8 +83,12 @@ static int shape_samples(mx_shape *shape, const mx_variable *variable, bool is_c
 }
 
 // Leaves a partly prepared array in `*array` for the caller to release.
-static int load_file(const char *path, const mx_variable *variable, mx_csv_format format,
-                     mx_array **array) {
+static int load_file(const char *path, const mx_variable *variable, const mx_command_line *line,
+                     mx_csv_format format, mx_array **array) {
+  if (mx_names_images(path)) {
+    MX_TRY(mx_images_load(path, &variable->shape, line, array));
+    return convert(array, variable->dtype) ? mx_fail_within("cannot use %s", path) : 0;
+  }
   const char *extension = strrchr(path, '.');
   bool is_csv = !extension || strcasecmp(extension, ".npy") != 0;
   format.dtype = variable->dtype;
@@ -92,6 +96,15 @@ static int load_file(const char *path, const mx_variable *variable, mx_csv_forma
     return -1;
   if (shape_samples(&(*array)->shape, variable, is_csv) || convert(array, variable->dtype))
     return mx_fail_within("cannot use %s", path);
+  return 0;
+}
+
+static int check_image_options(const mx_command_line *line) {
+  for (int i = 0; i < mx_option_count(line, "input"); i++)
+    if (mx_names_images(mx_option_value(mx_option_at(line, "input", i))))
+      return 0;
+  if (mx_option_count(line, "mean") || mx_option_count(line, "std"))
+    return mx_fail_usage("--mean and --std are for images, and no --input has any");
   return 0;
 }
 
@@ -111,8 +124,10 @@ int mx_data_load(const mx_network *network, const mx_command_line *line, const c
     if (mx_names_index(data->names, i, name) >= 0)
       return mx_fail_usage("there are two files for %s", name);
     MX_TRY(!(data->names[i] = mx_strdup(name)));
-    MX_TRY(load_file(mx_option_value(text), &network->variables[index], format, &data->arrays[i]));
+    MX_TRY(load_file(mx_option_value(text), &network->variables[index], line, format,
+                     &data->arrays[i]));
   }
+  MX_TRY(check_image_options(line));
   for (int i = 0; i < network->count; i++) {
     mx_role role = network->variables[i].role;
     const char *option = role == MX_ROLE_DATA    ? data_option

@@ -1,7 +1,7 @@
-// The .npy and CSV files that feed a network's inputs.
+// The .npy, CSV and image files that feed a network's inputs.
 #pragma once
 
-#include "tool/network.h"
+#include "tool/images.h"
 #include "train/iterator.h"
 
 // clang-format off

@@ -4,12 +4,13 @@
 
 #include "tool/command.h"
 
-static const mx_command *const commands[] = {&mx_command_info, &mx_command_summary,
+static const mx_command *const commands[] = {&mx_command_info,    &mx_command_summary,
                                              &mx_command_predict, &mx_command_train,
-                                             &mx_command_bench};
+                                             &mx_command_bench,   &mx_command_im2rec};
 
 static int print_help(void) {
-  puts("Usage: mxnet COMMAND [ARGUMENT]...\n\nRuns, trains and describes MXNet models.\n\n"
+  puts("Usage: mxnet COMMAND [ARGUMENT]...\n\nRuns, trains and describes MXNet models, and packs "
+       "images for them.\n\n"
        "Commands:");
   for (int i = 0; i < MX_COUNT(commands); i++)
     printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);

@@ -44,7 +44,7 @@ static int set_graph(mx_network *network, mx_symbol *symbol) {
 }
 
 int mx_network_open(mx_network *network, const mx_command_line *line) {
-  const char *model = line->model;
+  const char *model = line->operands[0];
   int epoch = -1;
   *network = (mx_network){.epoch = -1};
   MX_TRY(mx_option_integer(line, "epoch", 0, LAST_EPOCH, &epoch));

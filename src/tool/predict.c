@@ -160,20 +160,21 @@ static int run(const mx_command_line *line) {
 
 const mx_command mx_command_predict = {
     .name = "predict",
-    .summary = "run a trained model on .npy or CSV files",
+    .summary = "run a trained model on .npy, CSV or image files",
     .description =
         "Runs a trained model. A file's first axis, or each CSV row, is a sample. Labels need not\n"
         "be given. Without --output it prints a line for each sample. For example:\n"
         "  mxnet predict lenet --epoch 10 --input data=images.npy --output scores.npy\n",
-    .takes_model = true,
+    .operands = {"MODEL"},
     .options =
         (const mx_option[]){
-            {"input", "[NAME=]FILE", "a .npy or CSV file for an input", true},
+            {"input", "[NAME=]FILE", "a .npy, CSV or image file, or a folder of images", true},
             {"output", "[NAME=]FILE", "where to write an output: .npy, or CSV if FILE ends in .csv",
              true},
             {"batch-size", "N|all", "samples in a forward pass (default: the shape's, or 64)"},
             MX_NETWORK_OPTIONS,
             MX_CSV_OPTIONS,
+            MX_IMAGE_OPTIONS,
             MX_DEVICE_OPTION,
             {0}},
     .run = run};

@@ -147,6 +147,6 @@ const mx_command mx_command_summary = {
     .description =
         "Lists each layer with the shapes of its outputs and the number of its weights.\n"
         "A weight that layers share counts once. ? is a shape that does not follow.\n",
-    .takes_model = true,
+    .operands = {"MODEL"},
     .options = (const mx_option[]){MX_NETWORK_OPTIONS, {0}},
     .run = run};

@@ -290,7 +290,7 @@ const mx_command mx_command_train = {
                    "NAME[,KEY=VALUE]... For example:\n"
                    "  mxnet train net.json --input x.npy --label y.npy --output net --optimizer "
                    "sgd,momentum=0.9\n",
-    .takes_model = true,
+    .operands = {"MODEL"},
     .options =
         (const mx_option[]){
             {"input", "[NAME=]FILE", "a .npy or CSV file for an input", true},
@@ -312,6 +312,7 @@ const mx_command mx_command_train = {
             {"no-shuffle", NULL, "take the samples in the files' order"},
             MX_NETWORK_OPTIONS,
             MX_CSV_OPTIONS,
+            MX_IMAGE_OPTIONS,
             MX_DEVICE_OPTION,
             {0}},
     .run = run};
