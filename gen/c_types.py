@@ -68,6 +68,10 @@ def c_float(value: float) -> str:
 def initializer(param: Param) -> str:
     """The default value, as part of a constant initializer."""
     kind, value = field_type(param), param.default
+    if kind in ("ints", "floats") and value:
+        items = (str(item) if kind == "ints" else c_float(item) for item in value)
+        c_type = "int64_t" if kind == "ints" else "double"
+        return f"{{({c_type}[]){{{', '.join(items)}}}, {len(value)}}}"
     if kind in ("ints", "floats", "device") or (param.required and kind in ("shape", "number")):
         return "{0}"
     if param.required:

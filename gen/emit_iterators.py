@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import emit_c, emit_docs, emit_op_info, emit_python
-from .c_types import c_float, initializer
+from .c_types import initializer
 from .load import parse_param, read_entries
 from .model import Op, Param, SpecError
 from .syntax import c_string
@@ -72,17 +72,10 @@ def _header(iterators: list[DataIterator]) -> str:
     return "\n".join(lines)
 
 
-def _default(param: Param) -> str:
-    if param.type not in ("ints", "floats") or not param.default:
-        return initializer(param)
-    c_type, write = ("int64_t", str) if param.type == "ints" else ("double", c_float)
-    return f"{{({c_type}[]){{{', '.join(map(write, param.default))}}}, {len(param.default)}}}"
-
-
 def _kind(each: DataIterator) -> str:
     params, struct = each.schema.params, f"mx_params_{each.owner}"
     rows = ",\n      ".join(emit_c.param_row(each.owner, param) for param in params)
-    defaults = ", ".join(f".{param.name} = {_default(param)}" for param in params)
+    defaults = ", ".join(f".{param.name} = {initializer(param)}" for param in params)
     return f"""  &(const mx_data_iter_kind){{{{.name = {c_string(each.schema.name)},
     .params = (const mx_param[]){{
       {rows}}},
