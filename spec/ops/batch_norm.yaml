@@ -122,6 +122,25 @@
   checks: {gradient: Statistics are not trained.}
   examples: [{average: [4], latest: [8], momentum: 0.75, gives: [5]}]
 
+- function: "batch_normalised(data: tensor, gamma: tensor, beta: tensor, moving_mean: tensor, moving_var: tensor, axis: int, eps: float, momentum: float, fix_gamma: bool, use_global_stats: bool) -> tensors"
+  doc: BatchNorm's result, and the mean and variance that it used.
+  body: |
+    axis = axis_in(axis, data.ndim)
+    last = 1 < axis == data.ndim - 1
+    images = data
+    if axis != 1 and not last:
+        images = view(data, [prod(data.shape[:axis]), data.shape[axis], prod(data.shape[axis + 1:])])
+    scale = _constant_of(ones(gamma.shape, gamma.dtype), gamma) if fix_gamma else gamma
+    mean, variance = moving_mean, moving_var
+    if training and not use_global_stats:
+        result, mean, variance = _batch_norm(images, scale, beta, eps=eps, channels_last=last)
+        if data.size:
+            _moving_average(moving_mean, mean, momentum=momentum)
+            _moving_average(moving_var, variance, momentum=momentum)
+    else:
+        result = _batch_norm_given(images, scale, beta, mean, variance, eps=eps, channels_last=last)
+    view(result, data.shape), mean, variance
+
 - name: BatchNorm
   aliases: [_npx_batch_norm]
   doc: |
@@ -154,21 +173,8 @@
     moving_mean: *channels
     moving_var: *channels
   compose: |
-    axis = axis_in(axis, data.ndim)
-    last = 1 < axis == data.ndim - 1
-    images = data
-    if axis != 1 and not last:
-        images = view(data, [prod(data.shape[:axis]), data.shape[axis], prod(data.shape[axis + 1:])])
-    scale = _constant_of(ones(gamma.shape, gamma.dtype), gamma) if fix_gamma else gamma
-    mean, variance = moving_mean, moving_var
-    if training and not use_global_stats:
-        result, mean, variance = _batch_norm(images, scale, beta, eps=eps, channels_last=last)
-        if data.size:
-            _moving_average(moving_mean, mean, momentum=momentum)
-            _moving_average(moving_var, variance, momentum=momentum)
-    else:
-        result = _batch_norm_given(images, scale, beta, mean, variance, eps=eps, channels_last=last)
-    view(result, data.shape), mean, rsqrt(variance + eps)
+    result, mean, variance = batch_normalised(data, gamma, beta, moving_mean, moving_var, axis, eps, momentum, fix_gamma, use_global_stats)
+    result, mean, rsqrt(variance + eps)
   domain: {moving_var: [0.5, 2]}
   examples:
     - {data: [[1], [5]], gamma: [3], beta: [1], moving_mean: [1], moving_var: [4], eps: 0, fix_gamma: false, gives: [[1], [7]]}

@@ -15,6 +15,7 @@
   inputs: [corners, classes, valid]
   params:
     overlap_thresh: float = 0.5 | The greatest intersection over union that is allowed.
+    limit: int = 0 | If positive, the most survivors in an image.
   accepts: floats
   kernel: ref.surviving_boxes
   gpu: [cuda.surviving_boxes]

@@ -15,6 +15,8 @@ from spec_cases import OPERATORS, assert_same_results, coarsest, each_operator, 
 
 REQUIRED = "<required>"
 OTHER_SIGNATURES = {
+    "BatchNorm_v1": "1.9.1 takes the moving statistics as inputs, but does not list them",
+    "_contrib_mrcnn_mask_target": "1.9.1 has it only in its builds for GPUs",
     "_linspace": "1.9.1 lists the parameters of _arange in place of those that it takes",
     "_set_value": "the shape and dtype that come from `out` are parameters here",
 }

@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(MX_BOX_THREADS) surviving_boxes(JOB(mx_boxes_j
     return mx_box{widen(sides[0]), widen(sides[1]), widen(sides[2]), widen(sides[3])};
   };
   for (int64_t image = blockIdx.x; image < job.images; image += gridDim.x) {
-    int64_t first = image * job.count, end = first + job.count;
+    int64_t first = image * job.count, end = first + job.count, survivors = 0;
     for (int64_t i = first + threadIdx.x; i < end; i += blockDim.x)
       kept[i] = convert<T>(widen(((const T *)job.valid)[i]) != 0);
     __syncthreads();
@@ -20,11 +20,12 @@ __global__ void __launch_bounds__(MX_BOX_THREADS) surviving_boxes(JOB(mx_boxes_j
       // Only boxes after the next survivor are being written, so all threads skip the same ones.
       if (widen(kept[better]) == 0)
         continue;
+      bool is_last = ++survivors == job.most_survivors;
       mx_box box = box_at(better);
       wide<T> kind = class_of(better);
       for (int64_t worse = better + 1 + threadIdx.x; worse < end; worse += blockDim.x)
-        if (widen(kept[worse]) != 0 && class_of(worse) == kind &&
-            mx_box_overlap(box, box_at(worse)) > job.overlap_limit)
+        if (is_last || (widen(kept[worse]) != 0 && class_of(worse) == kind &&
+                        mx_box_overlap(box, box_at(worse)) > job.overlap_limit))
           kept[worse] = T();
       __syncthreads();
     }

@@ -9,4 +9,5 @@ typedef struct {
   void *kept;
   int64_t images, count; // of each image's boxes
   double overlap_limit;
+  int64_t most_survivors; // if positive
 } mx_boxes_job;

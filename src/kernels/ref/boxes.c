@@ -15,6 +15,7 @@ typedef struct {
   box *boxes;
   int64_t count; // of each image's boxes
   double overlap_limit;
+  int64_t most_survivors; // if positive
 } suppression;
 
 static double element(const mx_array *array, int64_t index) {
@@ -26,11 +27,14 @@ static void suppress_images(void *context, int64_t begin, int64_t end) {
   const suppression *job = context;
   for (int64_t image = begin; image < end; image++) {
     box *first = job->boxes + image * job->count, *past = first + job->count;
-    for (const box *better = first; better < past; better++)
+    int64_t survivors = 0;
+    for (const box *better = first; better < past; better++) {
+      bool is_last = better->alive && ++survivors == job->most_survivors;
       for (box *worse = past - 1; better->alive && worse > better; worse--)
-        if (worse->alive && worse->class == better->class &&
-            mx_box_overlap(better->corners, worse->corners) > job->overlap_limit)
+        if (is_last || (worse->alive && worse->class == better->class &&
+                        mx_box_overlap(better->corners, worse->corners) > job->overlap_limit))
           worse->alive = false;
+    }
   }
 }
 
@@ -39,8 +43,8 @@ static int run_surviving_boxes(const mx_call *call) {
   const mx_array *corners = call->in[0], *classes = call->in[1], *valid = call->in[2];
   mx_array *kept = call->out[0];
   int64_t total = mx_array_size(kept);
-  suppression job = {mx_scratch(total * sizeof(box)), corners->shape.dim[1],
-                     params->overlap_thresh};
+  suppression job = {mx_scratch(total * sizeof(box)), corners->shape.dim[1], params->overlap_thresh,
+                     params->limit};
   if (!job.boxes)
     return -1;
   for (int64_t i = 0; i < total; i++)
