@@ -9,11 +9,12 @@ from ... import ndarray, symbol
 from .._common import DType, InitializerLike, Tensor, require
 from ..block import Block, HybridBlock
 from .activations import Activation, optional_activation
-from .norm_layers import BatchNorm, GroupNorm, InstanceNorm, LayerNorm
+from .norm_layers import BatchNorm, BatchNormReLU, GroupNorm, InstanceNorm, LayerNorm
 
 __all__ = [
     "Activation",
     "BatchNorm",
+    "BatchNormReLU",
     "Dense",
     "Dropout",
     "Embedding",

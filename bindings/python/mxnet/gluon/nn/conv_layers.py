@@ -49,6 +49,22 @@ __all__ = [
 ]
 
 
+def describe_convolution(
+    name: str, settings: dict[str, Any], shape: Sequence[int], act: HybridBlock | None
+) -> str:
+    """A layer's `repr`, from its operator's settings and its weight's shape."""
+    parts = [
+        (True, f"{shape[1] or None} -> {shape[0]}"),
+        (True, f"kernel_size={settings['kernel']}, stride={settings['stride']}"),
+        (any(settings["pad"]), f"padding={settings['pad']}"),
+        (set(settings["dilate"]) != {1}, f"dilation={settings['dilate']}"),
+        (settings["num_group"] != 1, f"groups={settings['num_group']}"),
+        (settings["no_bias"], "bias=False"),
+        (act is not None, repr(act)),
+    ]
+    return f"{name}({', '.join(text for shown, text in parts if shown)})"
+
+
 class _Conv(WindowLayer):
     """Calls the operator `op_name`. `adj` is the output padding of a Deconvolution."""
 
@@ -119,17 +135,7 @@ class _Conv(WindowLayer):
         return "conv"
 
     def __repr__(self) -> str:
-        settings, shape = self._kwargs, self.weight.shape
-        parts = [
-            (True, f"{shape[1] or None} -> {shape[0]}"),
-            (True, f"kernel_size={settings['kernel']}, stride={settings['stride']}"),
-            (any(settings["pad"]), f"padding={settings['pad']}"),
-            (set(settings["dilate"]) != {1}, f"dilation={settings['dilate']}"),
-            (settings["num_group"] != 1, f"groups={settings['num_group']}"),
-            (self.bias is None, "bias=False"),
-            (self.act is not None, repr(self.act)),
-        ]
-        return f"{type(self).__name__}({', '.join(text for shown, text in parts if shown)})"
+        return describe_convolution(type(self).__name__, self._kwargs, self.weight.shape, self.act)
 
     def hybrid_forward(
         self, F: ModuleType, x: Tensor, weight: Tensor, bias: Tensor = None

@@ -41,22 +41,9 @@ class _Norm(HybridBlock):
         return f"{type(self).__name__}({settings})"
 
 
-class BatchNorm(_Norm):
-    """Normalizes each channel by the batch's statistics in training, and by running ones after.
-
-    Args:
-        axis: The channel axis.
-        momentum: The weight of the old value when the running statistics are updated.
-        epsilon: Added to the variance.
-        center: Learn the offset `beta`.
-        scale: Learn the factor `gamma`. If false the factor is 1.
-        use_global_stats: Use the running statistics in training too, and leave them unchanged.
-        beta_initializer: Initializes `beta`.
-        gamma_initializer: Initializes `gamma`.
-        running_mean_initializer: Initializes `running_mean`.
-        running_variance_initializer: Initializes `running_var`.
-        in_channels: The number of channels, or 0 to take it from the first batch.
-    """
+class _BatchNorm(_Norm):
+    def _operator(self, F: ModuleType) -> Any:
+        return F.BatchNorm
 
     def __init__(
         self,
@@ -108,7 +95,33 @@ class BatchNorm(_Norm):
         running_mean: Tensor,
         running_var: Tensor,
     ) -> Tensor:
-        return F.BatchNorm(x, gamma, beta, running_mean, running_var, name="fwd", **self._kwargs)
+        normalize = self._operator(F)
+        return normalize(x, gamma, beta, running_mean, running_var, name="fwd", **self._kwargs)
+
+
+class BatchNorm(_BatchNorm):
+    """Normalizes each channel by the batch's statistics in training, and by running ones after.
+
+    Args:
+        axis: The channel axis.
+        momentum: The weight of the old value when the running statistics are updated.
+        epsilon: Added to the variance.
+        center: Learn the offset `beta`.
+        scale: Learn the factor `gamma`. If false the factor is 1.
+        use_global_stats: Use the running statistics in training too, and leave them unchanged.
+        beta_initializer: Initializes `beta`.
+        gamma_initializer: Initializes `gamma`.
+        running_mean_initializer: Initializes `running_mean`.
+        running_variance_initializer: Initializes `running_var`.
+        in_channels: The number of channels, or 0 to take it from the first batch.
+    """
+
+
+class BatchNormReLU(_BatchNorm):
+    """`BatchNorm`, with the same arguments, followed by a ReLU."""
+
+    def _operator(self, F: ModuleType) -> Any:
+        return F.contrib.BatchNormWithReLU
 
 
 class InstanceNorm(_Norm):

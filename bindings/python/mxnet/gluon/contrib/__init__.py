@@ -1,0 +1,3 @@
+"""Further layers and tools for Gluon."""
+
+from . import cnn
