@@ -104,7 +104,7 @@
     require(sum(sizes) == data.shape[axis], f"sizes add up to {sum(sizes)}, not to axis {axis} of {data.shape}")
     pieces, begin = [data][:0], 0
     for size in sizes:
-        pieces += [slab(data, axis, begin, size)]
+        pieces = appended(pieces, slab(data, axis, begin, size))
         begin += size
     pieces
   grad: {data: "_join(dy, axis=axis)"}

@@ -164,10 +164,27 @@ mx_arrays mx_eager_protect(mx_builder *b, mx_arrays in, mx_arrays targets) {
   return in;
 }
 
+// MXNet's callers leave no gap for an absent input, so a GRU's lengths may stand in the place of an
+// LSTM's cell.
+static mx_arrays skip_absent_ports(mx_builder *b, const mx_op *op, const void *params,
+                                   mx_arrays in) {
+  for (int i = 0; i + 1 < MX_MIN(in.count, op->input_count); i++)
+    if (in.items[i] && !in.items[i + 1] && !mx_op_takes(op, params, i) &&
+        mx_op_takes(op, params, i + 1)) {
+      mx_arrays moved = mx_builder_list(b, in.count, in.items);
+      if (b->failed)
+        break;
+      moved.items[i + 1] = moved.items[i];
+      moved.items[i] = NULL;
+      in = moved;
+    }
+  return in;
+}
+
 int mx_invoke(const mx_op *op, const void *params, mx_arrays in, mx_arrays targets,
               mx_arrays *results) {
   mx_builder b = mx_eager_builder();
-  in = mx_eager_protect(&b, in, targets);
+  in = mx_eager_protect(&b, skip_absent_ports(&b, op, params, in), targets);
   mx_array *only = targets.count == 1 ? targets.items[0] : NULL;
   mx_call call = {op, params, in.items, &only, in.count, .out_count = 1};
   mx_arrays outputs = {&only, 1};

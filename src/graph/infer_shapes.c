@@ -1,11 +1,14 @@
 // The rules of operators see only known shapes. Where a size is unknown, a rule runs on trial sizes
 // in its place, and the sizes on which the trials agree are the ones that it determines.
+#include <math.h>
 #include <string.h>
 
 #include "graph/infer.h"
 #include "op/arg.h"
 #include "op/params.h"
 #include "op/rules.h"
+#include "ops/rnn.h"
+#include "ops/shape.h"
 
 // The first two have many divisors, and must work. The last exposes rules that clamp a size.
 static const int64_t trial_sizes[] = {840, 1680, 1};
@@ -225,6 +228,35 @@ static int infer_backwards(inference *job) {
   return found ? 0 : -1;
 }
 
+// Splits a shape's number of elements into `fixed + x * each`, where x is its one unknown size.
+static bool count_elements(const mx_shape *shape, double *fixed, double *each) {
+  double known = 1;
+  int unknown = 0;
+  for (int axis = 0; axis < shape->ndim; axis++) {
+    unknown += shape->dim[axis] < 0;
+    known *= shape->dim[axis] < 0 ? 1 : (double)shape->dim[axis];
+  }
+  *(unknown ? each : fixed) += known;
+  return shape->ndim >= 0 && unknown <= 1;
+}
+
+// An output that holds every element of the inputs gives a size that they lack. This is how a
+// recurrent layer's weights, flattened and joined, learn the width of its input.
+static void learn_from_element_count(inference *job) {
+  int inputs = job->at->node->input_count;
+  double fixed = 0, each = 0, total = 0, open = 0;
+  bool solvable = count_elements(operand(job, inputs), &total, &open) && open == 0;
+  for (int i = 0; i < inputs; i++)
+    solvable &= count_elements(operand(job, i), &fixed, &each);
+  if (!solvable || each == 0 || total <= fixed || total >= 0x1p53 || fmod(total - fixed, each) != 0)
+    return;
+  for (int i = 0; i < inputs; i++)
+    for (int axis = 0; axis < operand(job, i)->ndim; axis++)
+      if (operand(job, i)->dim[axis] < 0)
+        operand(job, i)->dim[axis] = (int64_t)((total - fixed) / each);
+  job->changed = true;
+}
+
 static int visit(void *context, const mx_graph_node *at) {
   inference *job = context;
   const mx_node *node = at->node;
@@ -248,6 +280,8 @@ static int visit(void *context, const mx_graph_node *at) {
     if (operand(job, first))
       MX_TRY(apply_rule(job, rule, knowledge_of(job, rule->uses), first, count));
   }
+  if (op == &mx_def_Reshape || op == &mx_def__rnn_param_concat)
+    learn_from_element_count(job);
   knowledge known = knowledge_of(job, MX_OUTPUT_BIT(0) - 1);
   *checked = known == ALL_SIZES;
   if (op->broadcasts && known == SOME_SIZES)

@@ -45,6 +45,7 @@ class Oracle:
         settings = {"MXNET_ENGINE_TYPE": "NaiveEngine", "OMP_NUM_THREADS": "1"}
         # Its oneDNN paths refuse some cases, and give max pooling no gradient in prediction mode.
         settings["MXNET_MKLDNN_ENABLED"] = "0"
+        settings["MXNET_USE_MKLDNN_RNN"] = "0"  # with only the first, RNN reads garbage
         self._process = subprocess.Popen(
             [self._python, "-I", "-B", __file__],
             stdin=subprocess.PIPE,
