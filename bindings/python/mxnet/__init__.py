@@ -30,6 +30,7 @@ from . import (
     random,
     recordio,
     registry,
+    rnn,
     rtc,
     runtime,
     symbol,

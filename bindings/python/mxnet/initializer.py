@@ -12,6 +12,7 @@ import numpy as np
 
 from . import ndarray as nd
 from . import random, registry
+from ._recurrent.packing import Packing
 from .ndarray import NDArray
 
 _log = logging.getLogger(__name__)
@@ -387,6 +388,54 @@ class LSTMBias(Initializer):
         hidden = arr.shape[0] // 4  # the gates are input, forget, cell, output
         arr[:] = 0
         arr[hidden : 2 * hidden] = self.forget_bias
+
+
+@register
+class FusedRNN(Initializer):
+    """Fills the packed parameters of the RNN operator, one gate's weight or bias at a time.
+
+    Args:
+        init: The initializer of the pieces, or its `dumps`. None takes that of the whole model.
+        num_hidden: The operator's `state_size`.
+        num_layers: Its number of layers.
+        mode: Its mode.
+        bidirectional: Whether it runs both ways.
+        forget_bias: The value of an LSTM's two forget biases.
+    """
+
+    def __init__(
+        self,
+        init: Initializer | str | None,
+        num_hidden: int,
+        num_layers: int,
+        mode: str,
+        bidirectional: bool = False,
+        forget_bias: float = 1.0,
+    ) -> None:
+        self._init = None if init is None else create(init)
+        super().__init__(
+            init=self._init and self._init.dumps(),
+            num_hidden=num_hidden,
+            num_layers=num_layers,
+            mode=mode,
+            bidirectional=bidirectional,
+            forget_bias=forget_bias,
+        )
+        self._packing = Packing(mode, num_hidden, num_layers, bidirectional)
+        self._forget_bias = forget_bias
+
+    def _init_weight(self, name: str, arr: NDArray) -> None:
+        fallback = getattr(name, "global_init", None)
+        init = self._init or fallback
+        if init is None or init is self:
+            raise ValueError(
+                f"FusedRNN has no initializer for the pieces of {name}: give it `init`"
+            )
+        for part, piece in self._packing.views(arr).items():
+            if part.endswith("_f_bias"):
+                piece[:] = self._forget_bias
+            else:
+                init(InitDesc(part, global_init=fallback), piece)
 
 
 def _fill_uniform(arr: NDArray, bound: float) -> None:

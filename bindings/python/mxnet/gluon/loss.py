@@ -197,6 +197,53 @@ class KLDivLoss(Loss):
         return self._per_sample(F, _divergence(F, log_p, label), sample_weight)
 
 
+class CTCLoss(Loss):
+    """Connectionist temporal classification, for labels that are not aligned with the steps.
+
+    Predictions are scores before the softmax, and the last class is the blank. A row of labels
+    ends at its first -1, unless a call gives `label_lengths`. `pred_lengths` count the steps.
+
+    Args:
+        layout: "NTC" or "TNC", for the predictions.
+        label_layout: "NT" or "TN", for the labels.
+        weight: A number that multiplies the loss, or None.
+    """
+
+    def __init__(
+        self,
+        layout: str = "NTC",
+        label_layout: str = "NT",
+        weight: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        require(layout in ("NTC", "TNC"), f"layout must be NTC or TNC, not {layout!r}")
+        require(
+            label_layout in ("NT", "TN"), f"label_layout must be NT or TN, not {label_layout!r}"
+        )
+        super().__init__(weight, label_layout.index("N"), **kwargs)
+        self._layout = layout
+
+    def hybrid_forward(
+        self,
+        F: ModuleType,
+        pred: Tensor,
+        label: Tensor,
+        pred_lengths: Tensor = None,
+        label_lengths: Tensor = None,
+        sample_weight: Tensor = None,
+    ) -> Tensor:
+        loss = F.CTCLoss(
+            F.swapaxes(pred, 0, 1) if self._layout == "NTC" else pred,
+            F.swapaxes(label, 0, 1) if self._batch_axis else label,
+            data_lengths=pred_lengths,
+            label_lengths=label_lengths,
+            use_data_lengths=pred_lengths is not None,
+            use_label_lengths=label_lengths is not None,
+            blank_label="last",
+        )
+        return _apply_weighting(F, loss, self._weight, sample_weight)
+
+
 class HuberLoss(Loss):
     """Quadratic for errors up to `rho` and linear beyond. The other arguments are `Loss`'s."""
 

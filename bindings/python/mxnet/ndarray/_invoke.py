@@ -29,7 +29,7 @@ def current_device(ctx: Context | str | None) -> str:
 
 
 def refuse(function: Callable[..., Any], kwargs: dict[str, Any]) -> None:
-    """Raises for keywords that an operator does not have. As for symbols, `attr` is allowed."""
-    if unknown := [key for key in kwargs if key != "attr"]:
+    """Raises for keywords that an operator does not have, except a symbol's attributes."""
+    if unknown := [key for key in kwargs if key != "attr" and not key[:2] == key[-2:] == "__"]:
         known = ", ".join(list(inspect.signature(function).parameters)[:-1])
         raise MXNetError(f"{function.__name__} has no parameter {unknown[0]!r}; it takes {known}")

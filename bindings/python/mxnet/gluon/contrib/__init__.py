@@ -1,3 +1,3 @@
 """Further layers and tools for Gluon."""
 
-from . import cnn
+from . import cnn, rnn
