@@ -101,6 +101,15 @@ function(optional_kernels folder library header)
   endif()
 endfunction()
 optional_kernels(blas openblas cblas.h)
+# OpenBLAS may lack LAPACK, and a static one's needs a Fortran runtime.
+if(MXNET_BLAS AND BLAS_LIBRARY AND BLAS_INCLUDE AND NOT MXNET_STATIC)
+  include(CheckLibraryExists)
+  check_library_exists(${BLAS_LIBRARY} dsyevd_ "" BLAS_HAS_LAPACK)
+  if(BLAS_HAS_LAPACK)
+    set_property(SOURCE src/kernels/blas/lapack.c src/api/runtime.c APPEND
+                 PROPERTY COMPILE_DEFINITIONS MX_USE_LAPACK)
+  endif()
+endif()
 optional_kernels(onednn dnnl oneapi/dnnl/dnnl_version_hash.h) # only version 3 has this header
 include(cmake/opencv.cmake)
 if(MXNET_CUDA)

@@ -26,6 +26,7 @@ def params_struct(op: Op) -> str:
 def _declaration(op: Op) -> str:
     # The macro's own names end in `_`, to stay apart from the parameters'.
     inputs = ["inputs_"] if op.variadic else [f"{port.name}_" for port in op.inputs]
+    inputs = ["input_b_" if name == "b_" else name for name in inputs]  # `b_` is the builder
     listed = f"MX_ARRAYS({', '.join(inputs)})" if inputs else "(mx_arrays){0}"
     params = f"&(mx_params_{op.name}){{{_defaults(op)}, __VA_ARGS__}}" if op.params else "NULL"
     arguments = ", ".join(["b_", *inputs, *(["..."] if op.params else [])])

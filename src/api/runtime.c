@@ -29,6 +29,9 @@ mx_status mx_api_features(mx_strings *names) {
 #ifdef MX_USE_BLAS
       "BLAS_OPEN",
 #endif
+#ifdef MX_USE_LAPACK
+      "LAPACK",
+#endif
 #ifdef MX_USE_ONEDNN
       "MKLDNN",
 #endif

@@ -17,6 +17,7 @@ REQUIRED = "<required>"
 OTHER_SIGNATURES = {
     "BatchNorm_v1": "1.9.1 takes the moving statistics as inputs, but does not list them",
     "_contrib_mrcnn_mask_target": "1.9.1 has it only in its builds for GPUs",
+    "IdentityAttachKLSparseReg": "1.9.1 takes the moving average but does not list it",
     "_linspace": "1.9.1 lists the parameters of _arange in place of those that it takes",
     "_set_value": "the shape and dtype that come from `out` are parameters here",
 }

@@ -2,6 +2,7 @@
 
 from _mxnet.ndarray.contrib import *  # noqa: F403
 
+from ._candidates import *  # noqa: F403
 from ._updates import *  # noqa: F403
 from .ndarray import NDArray
 

@@ -1,5 +1,5 @@
 """Rules that update weights from their gradients."""
 
-from . import optimizer
+from . import contrib, optimizer
 from .optimizer import *
 from .optimizer import __all__ as __all__

@@ -1,0 +1,3 @@
+"""The operators whose full names start with `_linalg_`."""
+
+from _mxnet.ndarray.linalg import *  # noqa: F403
