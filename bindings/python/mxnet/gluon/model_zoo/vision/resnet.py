@@ -1,7 +1,4 @@
-"""Residual networks: version 1 (He et al. 2015) and the pre-activation version 2 (2016).
-
-Attribute names and the order in which layers are made fix the keys in parameter files.
-"""
+"""Residual networks: version 1 (He et al. 2015) and the pre-activation version 2 (2016)."""
 
 from collections.abc import Callable, Sequence
 from types import ModuleType
@@ -10,7 +7,7 @@ from typing import Any
 from ... import nn
 from ..._common import Contexts, FilePath, Tensor, require
 from ...block import HybridBlock
-from ..model_store import get_model_file
+from ._parts import Classifier, variant, with_weights
 
 __all__ = [
     "BasicBlockV1",
@@ -135,7 +132,7 @@ class BottleneckV2(BasicBlockV2):
         return [_conv(narrow, 1), _conv(narrow, 3, stride, narrow), _conv(channels, 1)]
 
 
-class _ResNet(HybridBlock):
+class _ResNet(Classifier):
     _preactivated = False
 
     def __init__(
@@ -178,9 +175,6 @@ class _ResNet(HybridBlock):
             else:
                 features.add(nn.GlobalAvgPool2D())
             self.output = nn.Dense(classes, in_units=channels[-1])
-
-    def hybrid_forward(self, F: ModuleType, x: Tensor) -> Tensor:
-        return self.output(self.features(x))
 
 
 def _stage(
@@ -243,27 +237,16 @@ def get_resnet(
     block, width = (basic, 64) if num_layers < 50 else (bottleneck, 256)
     channels = [64, width, 2 * width, 4 * width, 8 * width]
     model = network(block, _UNITS_BY_DEPTH[num_layers], channels, **kwargs)
-    if pretrained:
-        model.load_parameters(get_model_file(f"resnet{num_layers}_v{version}", root), ctx=ctx)
-    return model
+    return with_weights(model, f"resnet{num_layers}_v{version}", pretrained, ctx, root)
 
 
-def _standard(version: int, num_layers: int) -> Callable[..., HybridBlock]:
-    def make(**kwargs: Any) -> HybridBlock:
-        return get_resnet(version, num_layers, **kwargs)
-
-    make.__name__ = make.__qualname__ = f"resnet{num_layers}_v{version}"
-    make.__doc__ = f"Return ResNet-{num_layers} version {version}. `get_resnet` has the arguments."
-    return make
-
-
-resnet18_v1 = _standard(1, 18)
-resnet34_v1 = _standard(1, 34)
-resnet50_v1 = _standard(1, 50)
-resnet101_v1 = _standard(1, 101)
-resnet152_v1 = _standard(1, 152)
-resnet18_v2 = _standard(2, 18)
-resnet34_v2 = _standard(2, 34)
-resnet50_v2 = _standard(2, 50)
-resnet101_v2 = _standard(2, 101)
-resnet152_v2 = _standard(2, 152)
+resnet18_v1 = variant("resnet18_v1", get_resnet, 1, 18)
+resnet34_v1 = variant("resnet34_v1", get_resnet, 1, 34)
+resnet50_v1 = variant("resnet50_v1", get_resnet, 1, 50)
+resnet101_v1 = variant("resnet101_v1", get_resnet, 1, 101)
+resnet152_v1 = variant("resnet152_v1", get_resnet, 1, 152)
+resnet18_v2 = variant("resnet18_v2", get_resnet, 2, 18)
+resnet34_v2 = variant("resnet34_v2", get_resnet, 2, 34)
+resnet50_v2 = variant("resnet50_v2", get_resnet, 2, 50)
+resnet101_v2 = variant("resnet101_v2", get_resnet, 2, 101)
+resnet152_v2 = variant("resnet152_v2", get_resnet, 2, 152)
