@@ -31,10 +31,11 @@ static int add_image(search *found, const char *path) {
   // Readers trim the blanks around a path.
   found_image image = {mx_format("%s%s", mx_is_blank(*path) ? "./" : "", path), found->images.count,
                        found->labels};
-  if (image.path && MX_PUSH(&found->images, image) == 0)
-    return 0;
-  free(image.path);
-  return -1;
+  MX_TRY(!image.path);
+  int status = MX_PUSH(&found->images, image);
+  if (status)
+    free(image.path);
+  return status;
 }
 
 // Takes the images of a folder, and gives the paths of the folders in it.

@@ -45,12 +45,14 @@ static int add_entry(void *context, const mx_image_entry *entry) {
   listed_image image = {entry->id, entry->line, job->labels.count,
                         job->how->all_labels ? entry->label_count : 1, .offset = -1};
   job->drops_labels |= image.label_count < entry->label_count;
-  for (int i = 0; i < image.label_count; i++)
-    MX_TRY(MX_PUSH(&job->labels, entry->labels[i]));
-  if ((image.path = mx_path_join(job->how->root, entry->path)) && MX_PUSH(&job->images, image) == 0)
-    return 0;
-  free(image.path);
-  return -1;
+  int status = 0;
+  for (int i = 0; !status && i < image.label_count; i++)
+    status = MX_PUSH(&job->labels, entry->labels[i]);
+  MX_TRY(status || !(image.path = mx_path_join(job->how->root, entry->path)));
+  status = MX_PUSH(&job->images, image);
+  if (status)
+    free(image.path);
+  return status;
 }
 
 static int compare_lines(const void *first, const void *second) {
