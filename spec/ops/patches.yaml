@@ -79,6 +79,17 @@
     - {data: [2, 12, 6], output_size: [5, 4], kernel: [2, 3], stride: [1, 2], dilate: [2, 1], pad: [0, 1]}
     - {data: [1, 16, 4], output_size: [3, 3, 2], kernel: [2, 2, 2]}
 
+- name: _distance
+  doc: The absolute difference. For the gradient, lhs counts as the greater of two equals.
+  private: true
+  inputs: [lhs, rhs]
+  accepts: floats
+  map: abs(lhs - rhs)
+  grad:
+    lhs: dy if lhs >= rhs else -dy
+    rhs: -dy if lhs >= rhs else dy
+  examples: [{lhs: [1, 5], rhs: [3, 2], gives: [2, 3]}]
+
 - name: Correlation
   doc: |
     Compares each patch of data1 with the patches of data2 around the same place. The output has a
@@ -109,13 +120,14 @@
     for down in range(-reach, reach + 1):
         for across in range(-reach, reach + 1):
             moved = _window(second, begin=[0, 0, max_displacement + down * stride2, max_displacement + across * stride2], step=step, shape=shape)
-            planes += [sum_to(first * moved if is_multiply else abs(first - moved), with_size(shape, 1, 1))]
+            planes += [sum_to(first * moved if is_multiply else _distance(first, moved), with_size(shape, 1, 1))]
     sums = _join(planes, axis=1)
     if kernel_size > 1:
         sums = _sum_pool(sums, kernel=[kernel_size] * 2, stride=[stride1] * 2, pad=[0, 0])
     cast_to(sums / (kernel_size * kernel_size * shape[1]), data1.dtype)
   examples:
     - {data1: [[[[1, 2]], [[3, 4]]]], data2: [[[[1, 0]], [[1, 2]]]], max_displacement: 0, gives: [[[[2, 4]]]]}
+    - {data1: [[[[1, 2]], [[3, 4]]]], data2: [[[[1, 0]], [[1, 2]]]], max_displacement: 0, is_multiply: false, gives: [[[[1, 2]]]]}
   cases:
     - {data1: [2, 2, 4, 5], data2: [2, 2, 4, 5], pad_size: 1, stride1: 2}
     - {data1: [1, 2, 7, 6], data2: [1, 2, 7, 6], kernel_size: 3, max_displacement: 3, stride1: 2, stride2: 2, pad_size: 2, is_multiply: false}
