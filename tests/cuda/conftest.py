@@ -18,3 +18,8 @@ def seeded_and_finished():
     mx.context.gpu_memory_info(0)  # says what is missing, if anything is
     yield
     mx.nd.waitall()
+
+
+@pytest.fixture(params=["cudnn", "own"])
+def cudnn_or_not(request, monkeypatch):
+    monkeypatch.setenv("MXNET_CUDNN_OFF", str(int(request.param == "own")))

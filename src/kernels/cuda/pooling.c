@@ -17,7 +17,8 @@ static int width_for(const mx_pooling *job, mx_dtype dtype) {
 static int launch(const mx_pooling *job, const char *name, const mx_array *result) {
   int width = width_for(job, result->dtype);
   return mx_cuda_launch(mx_cuda_grid_for(mx_array_size(result) / width), job, "pooling.cu",
-                        "%s<%s, %d>", name, mx_dtype_name(result->dtype), width);
+                        "%s<%s, %d, %d>", name, mx_dtype_name(result->dtype), width,
+                        width > 1 && job->channels_last);
 }
 
 static int sum_whole_images(const mx_pooling *job, const mx_array *result) {

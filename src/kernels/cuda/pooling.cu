@@ -1,13 +1,14 @@
 // Pooling. A thread makes WIDTH channels of one position of the result, so that finding its
-// sources is paid for once. Nothing is added atomically, so results can be repeated.
+// sources is paid for once. They are ADJACENT in channels-last images; the compiler would split the
+// wide stores if that were decided at run time. Nothing is added atomically, so results repeat.
 #include "kernels/cuda/images.cuh"
 #include "kernels/cuda/together.cuh"
 #include "kernels/pooling_job.h"
 
-template <class T, int WIDTH>
+template <class T, int WIDTH, bool ADJACENT>
 lanes<T, WIDTH> load(const void *data, const mx_images &images, spot at) {
   const T *first = (const T *)data + offset_in(images, at);
-  if (images.channel_step == 1)
+  if (ADJACENT)
     return *(const lanes<T, WIDTH> *)first;
   lanes<T, WIDTH> values;
 #pragma unroll
@@ -16,14 +17,14 @@ lanes<T, WIDTH> load(const void *data, const mx_images &images, spot at) {
   return values;
 }
 
-template <class T, class From, int WIDTH>
+template <class T, bool ADJACENT, class From, int WIDTH>
 void store(void *data, const mx_images &images, spot at, const From (&results)[WIDTH]) {
   T *first = (T *)data + offset_in(images, at);
   lanes<T, WIDTH> values;
 #pragma unroll
   for (int lane = 0; lane < WIDTH; lane++)
     values.items[lane] = convert<T>(results[lane]);
-  if (images.channel_step == 1) {
+  if (ADJACENT) {
     *(lanes<T, WIDTH> *)first = values;
     return;
   }
@@ -69,7 +70,7 @@ template <class Visit> void for_each_window(const mx_pooling &job, int64_t posit
 #define FOR_EACH_SPOT(index, images) \
   FOR_EACH(index, (images).batch *((images).channels / WIDTH) * (images).area)
 
-template <class T, int WIDTH> __global__ void max_pool(JOB(mx_pooling)) {
+template <class T, int WIDTH, bool ADJACENT> __global__ void max_pool(JOB(mx_pooling)) {
   constexpr double lowest = is_same<T, float64> ? -0x1.FFFFFFFFFFFFFp1023 : -0x1.FFFFFEp127;
   FOR_EACH_SPOT(i, job.pooled) {
     spot at = spot_at(job.pooled, i, WIDTH);
@@ -82,7 +83,8 @@ template <class T, int WIDTH> __global__ void max_pool(JOB(mx_pooling)) {
     }
     point window = point_at(at.position, job.axes[1].windows, job.axes[2].windows);
     for_each_element(job, window, [&](int64_t position) {
-      auto values = load<T, WIDTH>(job.from, job.images, {at.image, at.channel, position});
+      auto values =
+          load<T, WIDTH, ADJACENT>(job.from, job.images, {at.image, at.channel, position});
 #pragma unroll
       for (int lane = 0; lane < WIDTH; lane++) {
         wide<T> value = widen(values.items[lane]);
@@ -93,18 +95,19 @@ template <class T, int WIDTH> __global__ void max_pool(JOB(mx_pooling)) {
         }
       }
     });
-    store<T>(job.to, job.pooled, at, best);
-    store<int32>(job.positions, job.pooled, at, winner);
+    store<T, ADJACENT>(job.to, job.pooled, at, best);
+    store<int32, ADJACENT>(job.positions, job.pooled, at, winner);
   }
 }
 
-template <class T, int WIDTH> __global__ void sum_pool(JOB(mx_pooling)) {
+template <class T, int WIDTH, bool ADJACENT> __global__ void sum_pool(JOB(mx_pooling)) {
   FOR_EACH_SPOT(i, job.pooled) {
     spot at = spot_at(job.pooled, i, WIDTH);
     wide<T> total[WIDTH] = {};
     point window = point_at(at.position, job.axes[1].windows, job.axes[2].windows);
     for_each_element(job, window, [&](int64_t position) {
-      auto values = load<T, WIDTH>(job.from, job.images, {at.image, at.channel, position});
+      auto values =
+          load<T, WIDTH, ADJACENT>(job.from, job.images, {at.image, at.channel, position});
 #pragma unroll
       for (int lane = 0; lane < WIDTH; lane++)
         total[lane] = plus(total[lane], widen(values.items[lane]));
@@ -113,7 +116,7 @@ template <class T, int WIDTH> __global__ void sum_pool(JOB(mx_pooling)) {
 #pragma unroll
     for (int lane = 0; lane < WIDTH; lane++)
       total[lane] /= divisor;
-    store<T>(job.to, job.pooled, at, total);
+    store<T, ADJACENT>(job.to, job.pooled, at, total);
   }
 }
 
@@ -135,36 +138,37 @@ template <class T> __global__ void sum_whole_images(JOB(mx_pooling)) {
   }
 }
 
-template <class T, int WIDTH> __global__ void sum_pool_transposed(JOB(mx_pooling)) {
+template <class T, int WIDTH, bool ADJACENT> __global__ void sum_pool_transposed(JOB(mx_pooling)) {
   FOR_EACH_SPOT(i, job.images) {
     spot at = spot_at(job.images, i, WIDTH);
     wide<T> total[WIDTH] = {};
     for_each_window(job, at.position, [&](point window, int64_t position) {
-      auto values = load<T, WIDTH>(job.from, job.pooled, {at.image, at.channel, position});
+      auto values =
+          load<T, WIDTH, ADJACENT>(job.from, job.pooled, {at.image, at.channel, position});
       wide<T> share = 1 / (wide<T>)divisor_of(job, window);
 #pragma unroll
       for (int lane = 0; lane < WIDTH; lane++)
         total[lane] += widen(values.items[lane]) * share;
     });
-    store<T>(job.to, job.images, at, total);
+    store<T, ADJACENT>(job.to, job.images, at, total);
   }
 }
 
 // Each element collects from the windows that chose it.
-template <class T, int WIDTH> __global__ void pool_scatter(JOB(mx_pooling)) {
+template <class T, int WIDTH, bool ADJACENT> __global__ void pool_scatter(JOB(mx_pooling)) {
   FOR_EACH_SPOT(i, job.images) {
     spot at = spot_at(job.images, i, WIDTH);
     wide<T> total[WIDTH] = {};
     for_each_window(job, at.position, [&](point, int64_t position) {
       spot source = {at.image, at.channel, position};
-      auto chosen = load<int32, WIDTH>(job.positions, job.pooled, source);
-      auto values = load<T, WIDTH>(job.from, job.pooled, source);
+      auto chosen = load<int32, WIDTH, ADJACENT>(job.positions, job.pooled, source);
+      auto values = load<T, WIDTH, ADJACENT>(job.from, job.pooled, source);
 #pragma unroll
       for (int lane = 0; lane < WIDTH; lane++)
         if (chosen.items[lane] == at.position)
           total[lane] = plus(total[lane], widen(values.items[lane]));
     });
-    store<T>(job.to, job.images, at, total);
+    store<T, ADJACENT>(job.to, job.images, at, total);
   }
 }
 

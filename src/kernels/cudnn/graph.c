@@ -167,9 +167,11 @@ static void consult(mx_cudnn_graph *graph, cudnnBackendDescriptor_t operations,
   mx_cudnn.cudnnBackendDestroyDescriptor(advice);
 }
 
-// Without TF32, the transforms that lose about as many digits are left out too.
+// Without TF32, the other ways to trade digits for speed are left out too.
 static unsigned unwanted_notes(mx_dtype dtype) {
-  unsigned notes = NOTE(DOWN_CONVERT_INPUTS) | NOTE(REDUCED_PRECISION_REDUCTION);
+  unsigned notes = NOTE(DOWN_CONVERT_INPUTS);
+  if (!mx_cuda_allows_tf32())
+    notes |= NOTE(REDUCED_PRECISION_REDUCTION);
   if (dtype == MX_FLOAT32 && !mx_cuda_allows_tf32())
     notes |= NOTE(TENSOR_CORE) | NOTE(WINOGRAD_TILE_6x6) | NOTE(WINOGRAD_TILE_13x13);
   return notes;

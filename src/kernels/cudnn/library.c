@@ -12,13 +12,15 @@ static bool is_loaded(void) {
   static const char *const names[] = MX_LIBRARY_NAMES(MX_CUDNN_FUNCTIONS), *const none[] = {NULL};
   static mx_library library = {"libcudnn.so." MX_TEXT(CUDNN_MAJOR), MX_CUDNN_FOLDER, names,
                                &mx_cudnn};
-  // Some engines open this by name, which finds it in the toolkit only if it is already loaded.
-  static mx_library needed = {"libcublasLt.so." MX_TEXT(MX_CUDA_MAJOR), MX_CUDA_FOLDER, none};
+  // Some engines open these by name, which finds them in the toolkit only if they are loaded.
+  static mx_library needed[] = {{"libcublasLt.so." MX_TEXT(MX_CUDA_MAJOR), MX_CUDA_FOLDER, none},
+                                {"libnvrtc.so." MX_TEXT(MX_CUDA_MAJOR), MX_CUDA_FOLDER, none}};
   if (mx_library_load(&library)) {
     mx_cuda_mention_missing("cuDNN", &mentioned);
     return false;
   }
-  mx_library_load(&needed);
+  for (int i = 0; i < MX_COUNT(needed); i++)
+    mx_library_load(&needed[i]);
   return true;
 }
 

@@ -3,8 +3,7 @@
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
+from ..._dtypes import name_of
 from .._common import DType, InitializerLike, Tensor
 from ..block import HybridBlock
 from ..parameter import Parameter, ParameterDict
@@ -83,8 +82,8 @@ class _BatchNorm(_Norm):
         return {**self._kwargs, "in_channels": self.gamma.shape[0] or None}
 
     def cast(self, dtype: DType) -> None:
-        """Convert the parameters to `dtype`, or to float32 for float16, which is too coarse."""
-        super().cast("float32" if np.dtype(dtype) == np.float16 else dtype)
+        """Convert the parameters to `dtype`, or to float32 for a 16-bit one, which is too coarse."""
+        super().cast("float32" if name_of(dtype) in ("float16", "bfloat16") else dtype)
 
     def hybrid_forward(
         self,
