@@ -1,6 +1,6 @@
 // Pooling. A thread makes WIDTH channels of one position of the result, so that finding its
-// sources is paid for once. They are ADJACENT in channels-last images; the compiler would split the
-// wide stores if that were decided at run time. Nothing is added atomically, so results repeat.
+// sources is paid for once. They are ADJACENT in channels-last images. Nothing is added atomically,
+// so results repeat.
 #include "kernels/cuda/images.cuh"
 #include "kernels/cuda/together.cuh"
 #include "kernels/pooling_job.h"
@@ -8,29 +8,30 @@
 template <class T, int WIDTH, bool ADJACENT>
 lanes<T, WIDTH> load(const void *data, const mx_images &images, spot at) {
   const T *first = (const T *)data + offset_in(images, at);
-  if (ADJACENT)
-    return *(const lanes<T, WIDTH> *)first;
   lanes<T, WIDTH> values;
+  if constexpr (ADJACENT)
+    values = *(const lanes<T, WIDTH> *)first;
+  else
 #pragma unroll
-  for (int lane = 0; lane < WIDTH; lane++)
-    values.items[lane] = first[lane * images.channel_step];
+    for (int lane = 0; lane < WIDTH; lane++)
+      values.items[lane] = first[lane * images.channel_step];
   return values;
 }
 
+// Given the address of the first element, NVRTC 13 would split the wide store.
 template <class T, bool ADJACENT, class From, int WIDTH>
 void store(void *data, const mx_images &images, spot at, const From (&results)[WIDTH]) {
-  T *first = (T *)data + offset_in(images, at);
+  int64_t first = offset_in(images, at);
   lanes<T, WIDTH> values;
 #pragma unroll
   for (int lane = 0; lane < WIDTH; lane++)
     values.items[lane] = convert<T>(results[lane]);
-  if (ADJACENT) {
-    *(lanes<T, WIDTH> *)first = values;
-    return;
-  }
+  if constexpr (ADJACENT)
+    ((lanes<T, WIDTH> *)data)[(uint64_t)first / WIDTH] = values;
+  else
 #pragma unroll
-  for (int lane = 0; lane < WIDTH; lane++)
-    first[lane * images.channel_step] = values.items[lane];
+    for (int lane = 0; lane < WIDTH; lane++)
+      ((T *)data)[first + lane * images.channel_step] = values.items[lane];
 }
 
 // Integers wrap around.
