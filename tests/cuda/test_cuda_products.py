@@ -147,7 +147,7 @@ def test_a_convolution_makes_do_with_less_workspace_when_memory_is_short():
 
 
 def test_tf32_is_on_unless_it_is_turned_off(monkeypatch):
-    """TF32 rounds 1 + 2^-12 to 1. A library is free to use it or not, so only the simulator must."""
+    """TF32 rounds 1 + 2^-12 to 1. A real library is free not to use it."""
     program = """
         data = mx.nd.full((2, 16, 16, 16), 1 + 2**-12, mx.gpu())
         ones = mx.nd.ones((64, 2, 2, 16), mx.gpu())

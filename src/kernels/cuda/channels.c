@@ -27,7 +27,7 @@ static sweep sweep_of(const mx_channels_job *job, mx_dtype dtype) {
   int64_t loads = rows ? job->count : job->count / width;
   unsigned side = rows ? mx_cuda_side(columns, WARP) : 1;
   unsigned team = MX_MAX(mx_cuda_side(loads, MX_CHANNEL_THREADS / side), WARP / side);
-  int64_t across = (columns - 1) / side + 1;
+  int64_t across = MX_MAX((columns + side - 1) / side, 1);
   int64_t room = (int64_t)MX_CHANNEL_BLOCKS * mx_cuda_entered()->processors / across;
   int64_t parts = MX_MAX(MX_MIN(loads / team / LEAST_LOADS, room), 1);
   return (sweep){mx_dtype_name(dtype), width, rows, {{across, parts}, {side, team}}};

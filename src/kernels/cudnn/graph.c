@@ -43,10 +43,10 @@ static cudnnStatus_t make(cudnnBackendDescriptor_t *made, cudnnBackendDescriptor
 }
 
 static cudnnBackendDescriptor_t own(mx_cudnn_graph *graph, cudnnBackendDescriptor_t descriptor) {
-  if (MX_PUSH(&graph->owned, descriptor) == 0)
-    return descriptor;
-  mx_cudnn.cudnnBackendDestroyDescriptor(descriptor);
-  return NULL;
+  int status = MX_PUSH(&graph->owned, descriptor);
+  if (status)
+    mx_cudnn.cudnnBackendDestroyDescriptor(descriptor);
+  return status ? NULL : descriptor;
 }
 
 cudnnBackendDescriptor_t mx_cudnn_describe(mx_cudnn_graph *graph, cudnnBackendDescriptorType_t type,
@@ -130,14 +130,15 @@ static void consider(mx_cudnn_graph *graph, cudnnBackendDescriptor_t configurati
     read_attribute(plan, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &bytes);
   size_t most =
       graph->engine_count < wanted->count ? wanted->most_bytes : least_workspace(graph) / 2;
-  if (bytes >= 0 && (size_t)bytes <= most && MX_PUSH(&graph->owned, configuration) == 0) {
-    if (own(graph, plan))
-      graph->engines[graph->engine_count++] = (mx_cudnn_engine){plan, bytes};
-    return;
-  }
-  if (planned)
+  if (bytes < 0 || (size_t)bytes > most) {
+    if (planned)
+      mx_cudnn.cudnnBackendDestroyDescriptor(plan);
+    mx_cudnn.cudnnBackendDestroyDescriptor(configuration);
+  } else if (!own(graph, configuration)) {
     mx_cudnn.cudnnBackendDestroyDescriptor(plan);
-  mx_cudnn.cudnnBackendDestroyDescriptor(configuration);
+  } else if (own(graph, plan)) {
+    graph->engines[graph->engine_count++] = (mx_cudnn_engine){plan, bytes};
+  }
 }
 
 static void consult(mx_cudnn_graph *graph, cudnnBackendDescriptor_t operations,

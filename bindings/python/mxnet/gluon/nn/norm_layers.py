@@ -82,7 +82,7 @@ class _BatchNorm(_Norm):
         return {**self._kwargs, "in_channels": self.gamma.shape[0] or None}
 
     def cast(self, dtype: DType) -> None:
-        """Convert the parameters to `dtype`, or to float32 for a 16-bit one, which is too coarse."""
+        """Convert the parameters to `dtype`, or to float32 for 16 bits, which are too few."""
         super().cast("float32" if name_of(dtype) in ("float16", "bfloat16") else dtype)
 
     def hybrid_forward(
