@@ -110,8 +110,8 @@ def _as_list(obj: Any) -> Any:
 class classproperty:
     """A read-only attribute of a class that is computed at each use."""
 
-    def __init__(self, getter: Callable[[Any], Any]) -> None:
-        self._getter = getter
+    def __init__(self, func: Callable[[Any], Any]) -> None:
+        self._getter = func
 
     def __get__(self, instance: Any, owner: type) -> Any:
         return self._getter(owner)
@@ -205,9 +205,9 @@ def check_call(ret: int) -> None:
         raise get_last_ffi_error()
 
 
-def py_str(text: bytes) -> str:
+def py_str(x: bytes) -> str:
     """A string from the bytes of a C string."""
-    return text.decode()
+    return x.decode()
 
 
 def c_str(string: str) -> ctypes.c_char_p:

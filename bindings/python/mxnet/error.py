@@ -8,3 +8,6 @@ register = register_error
 @register
 class InternalError(MXNetError):
     """A fault in the library itself, and not in how it was called."""
+
+    def __init__(self, msg: str) -> None:
+        super().__init__(msg)

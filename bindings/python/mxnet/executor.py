@@ -106,7 +106,8 @@ class Executor:
     ) -> None:
         """Calls `callback(name, array)` for each node's outputs, or its inputs too, in `forward`.
 
-        After a training pass, `backward` shows the gradients of each node's inputs. The graph then runs node by node, which is slower.
+        After a training pass, `backward` shows the gradients of each node's inputs. The graph then
+        runs node by node, which is slower.
         """
         _capi.executor_set_monitor(
             self._handle, lambda name, _, array: callback(name.encode(), Shown(array)), monitor_all

@@ -161,3 +161,18 @@ def test_debug_str_lists_nodes_and_attributes():
     text = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=3, name="fc").debug_str()
     assert "Variable:fc_weight" in text and "Op:FullyConnected, Name=fc" in text
     assert "num_hidden=3" in text
+
+
+@pytest.mark.parametrize("inplace", [False, True])
+def test_reshaping_methods_take_the_arguments_of_an_arrays(inplace):
+    def reshaped(x):
+        return [x.flatten(inplace), x.expand_dims(0, inplace), x.squeeze(inplace=inplace)]
+
+    shapes = mx.sym.Group(reshaped(mx.sym.var("x"))).infer_shape(x=(2, 1, 3))[1]
+    assert shapes == [each.shape for each in reshaped(mx.nd.ones((2, 1, 3)))]
+
+
+def test_functions_import_from_the_module_of_the_class():
+    from mxnet.symbol.symbol import Group, var
+
+    assert Group([var("a"), var("b")]).list_outputs() == ["a", "b"]

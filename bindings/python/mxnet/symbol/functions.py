@@ -21,22 +21,22 @@ from .symbol import Symbol
 __all__ = [
     "Group",
     "Variable",
-    "load",
-    "load_json",
-    "var",
     "arange",
     "eye",
     "full",
-    "linspace",
-    "ones",
-    "zeros",
     "histogram",
     "hypot",
+    "linspace",
+    "load",
+    "load_json",
     "maximum",
     "minimum",
+    "ones",
     "pow",
     "power",
     "split_v2",
+    "var",
+    "zeros",
 ]
 
 

@@ -204,6 +204,21 @@ class Symbol(Arithmetic, Binding, Methods):
         """The symbol itself."""
         return self
 
+    # These take the `inplace` of NDArray's methods, so that one `hybrid_forward` serves both. It
+    # only says whether to share memory, which a graph decides for itself.
+
+    def flatten(self, inplace: bool = False, **kwargs: Any) -> Symbol:
+        """Merges all axes after the first."""
+        return ops.flatten(self, **kwargs)
+
+    def expand_dims(self, axis: int, inplace: bool = False, **kwargs: Any) -> Symbol:
+        """Inserts an axis of size 1."""
+        return ops.expand_dims(self, axis, **kwargs)
+
+    def squeeze(self, axis: Any = None, inplace: bool = False, **kwargs: Any) -> Symbol:
+        """Removes some axes of size 1, or all."""
+        return ops.squeeze(self, axis, **kwargs)
+
     astype: Any = ops.cast
 
     __bool__ = _needs_array("__bool__", "bool")
@@ -218,3 +233,12 @@ class Symbol(Arithmetic, Binding, Methods):
     copy = _needs_array("copy")
     detach = _needs_array("detach")
     wait_to_read = _needs_array("wait_to_read")
+
+
+def __getattr__(name: str) -> Any:
+    """Programs also import the package's functions from here, though those need this module."""
+    from . import functions
+
+    if name not in functions.__all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(functions, name)

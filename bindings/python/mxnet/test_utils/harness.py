@@ -6,10 +6,11 @@ import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 from .. import ndarray as nd
 from ..context import Context, current_context, num_gpus
+from ..io import DataIter
 
 
 def default_context() -> Context:
@@ -134,25 +135,16 @@ def discard_stderr() -> Iterator[None]:
             os.dup2(original.fileno(), descriptor)
 
 
-class DummyIter:
+class DummyIter(DataIter):
     """Repeats the first batch of the data iterator `real_iter` for ever, to time a model alone."""
 
     def __init__(self, real_iter: Any) -> None:
+        super().__init__(real_iter.batch_size)
         self.real_iter = real_iter
         self.provide_data = real_iter.provide_data
         self.provide_label = real_iter.provide_label
-        self.batch_size = real_iter.batch_size
         self.the_batch = next(real_iter)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        return self.next()
 
     def next(self) -> Any:
         """Return the batch."""
         return self.the_batch
-
-    def reset(self) -> None:
-        """Do nothing, since every position is the same."""
