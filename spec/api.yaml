@@ -102,6 +102,16 @@ symbols:
     Infers from a shape for each variable, with unknowns written as the shape rules in force have them.
   "symbol_infer_dtypes(symbol self, ints known) -> ints inputs, ints outputs, bool complete":
     Infers from a dtype's code, or -1, for each variable.
+  ? "symbol_apply_made(string op, string name, strings attributes, symbols inputs,
+    symbols subgraphs) -> symbol result"
+  : The same as symbol_apply for Custom, _foreach, _while_loop and _cond.
+  "symbol_cut(symbol self, string name) -> symbol inside, symbol outside":
+    The nodes whose __subgraph_name__ is `name`, and what each of their variables stands for.
+  "custom_set_provider(callback provider)":
+    Sets what serves Custom nodes. Its first array is a JSON request with the node's `attributes`
+    and an `ask`. For `names` it gives, as JSON, those of the arguments, auxiliary states and
+    outputs. For `shapes` and `dtypes` it gives an item for each of those, from the inputs' that are
+    `known`. For `run` it is also given the inputs, and gives the outputs.
   "symbol_format(symbol self) -> string json": The graph as JSON.
   "symbol_parse(string json) -> symbol result": Reads a graph from JSON.
   "symbol_save(symbol self, string path) blocking": Saves the graph as JSON, atomically.

@@ -4,6 +4,7 @@
 #include "api/lists.h"
 #include "exec/cached_op.h"
 #include "graph/json.h"
+#include "graph/made_op.h"
 #include "mxnet/c_binding_api.h"
 #include "ops/elementwise.h"
 
@@ -34,11 +35,8 @@ static int only_output(const mx_symbol *symbol, const char *role, mx_entry *entr
   return 0;
 }
 
-mx_status mx_api_symbol_apply(int op, const char *name, mx_strings attributes, mx_symbols inputs,
-                              mx_symbol **result) {
-  if (op < 0 || op >= mx_op_count)
-    return mx_fail("%d is not the id of an operator", op);
-  const mx_op *chosen = mx_ops[op];
+static int apply(const mx_op *chosen, const char *name, mx_strings attributes, mx_symbols inputs,
+                 mx_symbol **result) {
   mx_attributes parsed = {0};
   mx_entry *entries = MX_NEW(mx_entry, inputs.count);
   int status = entries ? mx_attributes_from_pairs(&parsed, attributes) : -1;
@@ -50,6 +48,42 @@ mx_status mx_api_symbol_apply(int op, const char *name, mx_strings attributes, m
   mx_attributes_free(&parsed);
   free(entries);
   return give(mx_symbol_of(node), result);
+}
+
+mx_status mx_api_symbol_apply(int op, const char *name, mx_strings attributes, mx_symbols inputs,
+                              mx_symbol **result) {
+  if (op < 0 || op >= mx_op_count)
+    return mx_fail("%d is not the id of an operator", op);
+  return apply(mx_ops[op], name, attributes, inputs, result);
+}
+
+mx_status mx_api_symbol_apply_made(const char *op, const char *name, mx_strings attributes,
+                                   mx_symbols inputs, mx_symbols subgraphs, mx_symbol **result) {
+  for (int i = 0; i < subgraphs.count; i++)
+    MX_TRY(subgraphs.items[i] ? 0 : mx_fail("subgraph %d is missing", i));
+  mx_attributes parsed = {0};
+  mx_made_op *made = mx_attributes_from_pairs(&parsed, attributes)
+                         ? NULL
+                         : mx_op_make(op, &parsed, subgraphs, inputs.count);
+  mx_attributes_free(&parsed);
+  int status = made ? apply(&made->op, name, attributes, inputs, result) : -1;
+  mx_release(made);
+  return status;
+}
+
+mx_status mx_api_symbol_cut(mx_symbol *self, const char *name, mx_symbol **inside,
+                            mx_symbol **outside) {
+  mx_graph graph;
+  mx_symbol *used = mx_symbol_new();
+  int status =
+      mx_graph_open(&graph, self) || !used || give(mx_graph_cut(&graph, name, used), inside);
+  mx_graph_close(&graph);
+  return give_if(status, used, outside);
+}
+
+mx_status mx_api_custom_set_provider(mx_callback provider) {
+  mx_custom_set_provider(provider);
+  return 0;
 }
 
 mx_status mx_api_symbol_group(mx_symbols members, mx_symbol **result) {

@@ -130,24 +130,26 @@ static int bind_variable(binder *job, int index) {
   return executor->gradients.items[index] ? 0 : -1;
 }
 
-// Describes each output as the plan has it or, for a graph that spans several memories and so has
-// no plan, as inference does. Sets `dynamic` if that cannot be done.
+// Describes each output as the plan has it or, for a graph that cannot be planned, as
+// inference does. Sets `dynamic` if that cannot be done.
 static int describe_outputs(binder *job, mx_array *described) {
   mx_executor *executor = job->executor;
   bool trains = false;
   for (int i = 0; i < executor->values.count; i++)
     trains |= executor->needs[i];
   const mx_frame *frame = NULL;
-  if (executor->graph.devices)
+  MX_TRY(!executor->graph.devices &&
+         !(frame = mx_executor_frame(executor, trains ? MX_TRAIN : MX_PREDICT)));
+  if ((executor->unplanned = !frame || frame->plan->dynamic)) {
     MX_TRY(!job->shapes && infer(job));
-  else
-    MX_TRY(!(frame = mx_executor_frame(executor, trains ? MX_TRAIN : MX_PREDICT)));
-  executor->dynamic = frame && frame->plan->dynamic;
+    frame = NULL;
+  }
   for (int i = 0; i < executor->outputs.count && !executor->dynamic; i++) {
     int value = mx_graph_value(&executor->graph, executor->graph.symbol->heads.items[i]);
     described[i].shape = frame ? frame->plan->outputs.items[i]->shape : job->shapes[value];
     described[i].dtype = frame ? frame->plan->outputs.items[i]->dtype : job->dtypes[value];
-    executor->dynamic = !mx_shape_known(&described[i].shape);
+    executor->dynamic =
+        !mx_shape_known(&described[i].shape) || described[i].dtype == MX_DTYPE_UNKNOWN;
   }
   return 0;
 }

@@ -84,6 +84,7 @@ mx_builder mx_eager_builder(void) {
   const mx_modes *modes = mx_thread_modes();
   return (mx_builder){.emit = compute,
                       .record = modes->recording ? mx_tape_record : NULL,
+                      .computes = true,
                       .training = modes->training,
                       .np_shape = modes->np_shape || np_shape_globally};
 }

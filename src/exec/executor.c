@@ -41,6 +41,10 @@ static void deliver_output(mx_builder *b, mx_executor *executor, int index, mx_a
       return;
     mx_release(*bound);
     *bound = made;
+  } else if (!mx_shape_equal(&output->shape, &(*bound)->shape)) {
+    mx_builder_fail(b, "output %d has shape %s, where %s was inferred", index,
+                    MX_SHAPE_TEXT(&output->shape), MX_SHAPE_TEXT(&(*bound)->shape));
+    return;
   }
   mx_array_assign(*bound, output);
 }
@@ -82,7 +86,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
 
 int mx_executor_forward(mx_executor *executor, bool training) {
   forget_latest(executor);
-  if (executor->dynamic || executor->graph.devices || executor->monitor.call)
+  if (executor->unplanned || executor->monitor.call)
     return forward_unplanned(executor, training);
   mx_frame *frame = executor->latest =
       mx_executor_frame(executor, training ? MX_TRAIN : MX_PREDICT);

@@ -37,7 +37,8 @@ struct mx_executor {
   mx_graph merged;    // `graph` without repeats, which is what runs
   mx_device *devices; // for each node. If they span several memories, `graph` has them and runs
   bool np_shape;
-  bool *needs; // for each variable, whether it has a gradient
+  bool unplanned; // it runs node by node
+  bool *needs;    // for each variable, whether it has a gradient
   mx_observer monitor;
   mx_frame *frames[MX_RUN_KINDS];
   mx_frame *latest;   // of the latest forward pass, if it was planned

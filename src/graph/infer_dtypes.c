@@ -1,5 +1,6 @@
 #include "graph/infer.h"
 
+#include "graph/made_op.h"
 #include "op/arg.h"
 #include "op/rules.h"
 
@@ -74,9 +75,25 @@ static int learn_by_trial(inference *job, const mx_graph_node *at, int64_t size)
   return mx_builder_close(&b);
 }
 
+static int infer_made(inference *job, const mx_graph_node *at, const mx_made_op *made) {
+  int count = made->op.input_count + made->op.output_count;
+  mx_dtype *dtypes = MX_NEW(mx_dtype, count);
+  for (int i = 0; dtypes && i < count; i++)
+    dtypes[i] = job->dtypes[mx_infer_operand(job->graph, at, i)];
+  int status = dtypes ? 0 : -1;
+  if (dtypes && made->infer_dtypes(made, dtypes))
+    status = mx_fail_within("%s", made->op.name);
+  for (int i = 0; !status && i < count; i++)
+    status = learn(job, at, i, dtypes[i]);
+  free(dtypes);
+  return status;
+}
+
 static int visit(void *context, const mx_graph_node *at) {
   inference *job = context;
   const mx_node *node = at->node;
+  if (mx_made_op_of(node->op))
+    return infer_made(job, at, mx_made_op_of(node->op));
   mx_builder b = {0};
   mx_dtype common = find_common(job, at, &b);
   int status = 0;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/infer.h"
+#include "graph/made_op.h"
 #include "op/arg.h"
 #include "op/params.h"
 #include "op/rules.h"
@@ -257,6 +258,24 @@ static void learn_from_element_count(inference *job) {
   job->changed = true;
 }
 
+static int infer_made(inference *job, const mx_made_op *made) {
+  int count = made->op.input_count + made->op.output_count;
+  mx_shape *shapes = MX_NEW(mx_shape, count);
+  for (int i = 0; shapes && i < count; i++)
+    shapes[i] = *operand(job, i);
+  int status = shapes ? 0 : -1;
+  if (shapes && made->infer_shapes(made, shapes, job->np_shape))
+    status = mx_fail_within("%s", made->op.name);
+  bool all_known = true;
+  for (int i = 0; !status && i < count; i++) {
+    status = learn(job, i, &shapes[i]);
+    all_known &= mx_shape_known(&shapes[i]);
+  }
+  job->checked[job->at - job->graph->nodes.items] = all_known;
+  free(shapes);
+  return status;
+}
+
 static int visit(void *context, const mx_graph_node *at) {
   inference *job = context;
   const mx_node *node = at->node;
@@ -265,6 +284,8 @@ static int visit(void *context, const mx_graph_node *at) {
   if (*checked)
     return 0;
   job->at = at;
+  if (mx_made_op_of(op))
+    return infer_made(job, mx_made_op_of(op));
   const mx_param *open = mx_infer_open_param(node, job->np_shape);
   if (open) {
     mx_shape shape = from_user(MX_PARAM_AT(mx_shape, node->params, open), job->np_shape);

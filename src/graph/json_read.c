@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/json.h"
+#include "graph/made_op.h"
 #include "op/arg.h"
 
 enum { OLDEST_VERSION = 800, FIRST_WITH_AUXILIARY = 900, FIRST_WITH_AXIS_NONE = 905 };
@@ -126,7 +127,7 @@ static int read_inputs(reading *job, json_t *packed, const mx_op *op, mx_entry *
   json_t *listed = json_object_get(packed, "inputs");
   if (!json_is_array(listed) || (!op && json_array_size(listed)))
     return mx_fail(op ? "it has no list of inputs" : "a variable needs an empty list of inputs");
-  if (json_array_size(json_object_get(packed, "subgraphs")))
+  if (!mx_made_op_of(op) && json_array_size(json_object_get(packed, "subgraphs")))
     return mx_fail("it has subgraphs, which its operator does not take");
   job->updates[job->count] = op && op->mutates;
   for (size_t i = 0; i < json_array_size(listed); i++) {
@@ -137,13 +138,39 @@ static int read_inputs(reading *job, json_t *packed, const mx_op *op, mx_entry *
   return check_control_ids(job, json_object_get(packed, "control_deps"));
 }
 
-static int make_node(reading *job, json_t *packed, mx_attributes *attributes, mx_entry *inputs) {
+static mx_symbol *read_symbol(json_t *root, int version, bool legacy_shapes);
+
+// The JSON parser bounds how deep this goes.
+static mx_made_op *make_op(const reading *job, json_t *packed, const char *op_name) {
+  json_t *listed = json_object_get(packed, "subgraphs");
+  mx_builder owner = {0};
+  mx_attributes attributes = {0};
+  mx_symbols subgraphs = {
+      (mx_symbol **)mx_builder_alloc(&owner, json_array_size(listed), sizeof(mx_symbol *))};
+  for (; !owner.failed && subgraphs.count < (int)json_array_size(listed); subgraphs.count++)
+    subgraphs.items[subgraphs.count] =
+        mx_builder_hold(&owner, read_symbol(json_array_get(listed, subgraphs.count), job->version,
+                                            job->legacy_shapes));
+  int input_count = (int)json_array_size(json_object_get(packed, "inputs"));
+  mx_made_op *made = owner.failed || read_attributes(job, packed, NULL, &attributes, NULL)
+                         ? NULL
+                         : mx_op_make(op_name, &attributes, subgraphs, input_count);
+  mx_attributes_free(&attributes);
+  mx_builder_close(&owner);
+  return made;
+}
+
+// The caller releases `*made`.
+static int make_node(reading *job, json_t *packed, mx_attributes *attributes, mx_entry *inputs,
+                     mx_made_op **made) {
   const char *op_name, *name;
   json_error_t error;
   if (json_unpack_ex(packed, &error, 0, "{ssss}", "op", &op_name, "name", &name))
     return mx_fail("a node needs the strings op and name: %s", error.text);
-  const mx_op *op = NULL;
-  if ((strcmp(op_name, "null") != 0 && !(op = mx_op_find(op_name))) ||
+  if (mx_op_is_made(op_name) && !(*made = make_op(job, packed, op_name)))
+    return mx_fail_within("node %s", name);
+  const mx_op *op = *made ? &(*made)->op : NULL;
+  if ((!op && strcmp(op_name, "null") != 0 && !(op = mx_op_find(op_name))) ||
       read_inputs(job, packed, op, inputs) || read_attributes(job, packed, op, attributes, NULL) ||
       (!op && job->legacy_shapes && upgrade_shape(attributes)))
     return mx_fail_within("node %s", name);
@@ -162,7 +189,9 @@ static int read_node(reading *job, json_t *packed) {
   int index = job->count;
   mx_attributes attributes = {0};
   mx_entry *inputs = MX_NEW(mx_entry, json_array_size(json_object_get(packed, "inputs")));
-  int status = inputs ? make_node(job, packed, &attributes, inputs) : -1;
+  mx_made_op *made = NULL;
+  int status = inputs ? make_node(job, packed, &attributes, inputs, &made) : -1;
+  mx_release(made);
   mx_attributes_free(&attributes);
   free(inputs);
   return status ? mx_fail_within("nodes[%d]", index) : 0;
@@ -213,14 +242,10 @@ static int read_graph_attribute(json_t *root, const char *key, int *value) {
   return 0;
 }
 
-static int read_graph(reading *job, json_t *root, bool np_shape, mx_symbol *symbol) {
+static int read_graph(reading *job, json_t *root, mx_symbol *symbol) {
   json_t *nodes = json_object_get(root, "nodes"), *heads = json_object_get(root, "heads");
   if (!json_is_array(nodes) || !json_is_array(heads))
     return mx_fail("this is not an MXNet graph: it has no lists of nodes and heads");
-  int saved_np_shape = 0;
-  MX_TRY(read_graph_attribute(root, "mxnet_version", &job->version));
-  MX_TRY(read_graph_attribute(root, "is_np_shape", &saved_np_shape));
-  job->legacy_shapes = np_shape && !saved_np_shape;
   if (!(job->nodes = MX_NEW(mx_node *, json_array_size(nodes))) ||
       !(job->updates = MX_NEW(bool, json_array_size(nodes))))
     return -1;
@@ -236,15 +261,10 @@ static int read_graph(reading *job, json_t *root, bool np_shape, mx_symbol *symb
   return check_control_order(job, nodes, symbol);
 }
 
-// Consumes `root`, which is NULL if the text was not JSON.
-static mx_symbol *read_document(json_t *root, const json_error_t *error, const char *source,
-                                bool np_shape) {
-  reading job = {.version = OLDEST_VERSION};
-  mx_symbol *symbol = root ? mx_symbol_new() : NULL;
-  if (!root)
-    mx_error_set("line %d, offset %d: %s", error->line, error->position, error->text);
-  if (!symbol || read_graph(&job, root, np_shape, symbol)) {
-    mx_error_wrap("cannot load %s", source);
+static mx_symbol *read_symbol(json_t *root, int version, bool legacy_shapes) {
+  reading job = {version, legacy_shapes};
+  mx_symbol *symbol = mx_symbol_new();
+  if (symbol && read_graph(&job, root, symbol)) {
     mx_release(symbol);
     symbol = NULL;
   }
@@ -252,6 +272,21 @@ static mx_symbol *read_document(json_t *root, const json_error_t *error, const c
     mx_release(job.nodes[i]);
   free((void *)job.nodes);
   free(job.updates);
+  return symbol;
+}
+
+// Consumes `root`, which is NULL if the text was not JSON.
+static mx_symbol *read_document(json_t *root, const json_error_t *error, const char *source,
+                                bool np_shape) {
+  int version = OLDEST_VERSION, saved_np_shape = 0;
+  mx_symbol *symbol = NULL;
+  if (!root)
+    mx_error_set("line %d, offset %d: %s", error->line, error->position, error->text);
+  else if (read_graph_attribute(root, "mxnet_version", &version) == 0 &&
+           read_graph_attribute(root, "is_np_shape", &saved_np_shape) == 0)
+    symbol = read_symbol(root, version, np_shape && !saved_np_shape);
+  if (!symbol)
+    mx_error_wrap("cannot load %s", source);
   json_decref(root);
   return symbol;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "graph/json.h"
+#include "graph/made_op.h"
 
 enum { VERSION = 10901 };
 
@@ -13,6 +14,22 @@ typedef struct {
 // The third number counts the updates in place that a variable has had.
 static json_t *pack_entry(const mx_graph *graph, mx_entry entry, int updates) {
   return json_pack("[iii]", mx_graph_index(graph, entry.node), entry.output, updates);
+}
+
+static json_t *pack_graph(const mx_graph *graph);
+
+static json_t *pack_subgraphs(const mx_made_op *made) {
+  json_t *packed = json_array();
+  int status = 0;
+  for (int i = 0; !status && i < made->subgraph_count; i++) {
+    mx_graph graph;
+    status = mx_graph_open(&graph, made->subgraphs[i]) ||
+             json_array_append_new(packed, pack_graph(&graph));
+    mx_graph_close(&graph);
+  }
+  if (status)
+    json_decref(packed);
+  return status ? NULL : packed;
 }
 
 static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
@@ -31,17 +48,18 @@ static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
   if (node->attributes.count)
     status |= json_object_set(packed, "attrs", attributes);
   json_decref(attributes);
-  if (!json_object_set_new(packed, "inputs", inputs) && !status)
+  status |= json_object_set_new(packed, "inputs", inputs);
+  const mx_made_op *made = mx_made_op_of(node->op);
+  if (made && made->subgraph_count)
+    status |= json_object_set_new(packed, "subgraphs", pack_subgraphs(made));
+  if (!status)
     return packed;
   json_decref(packed);
   return NULL;
 }
 
-static int write_graph(FILE *stream, const void *context) {
-  const writing *job = context;
-  const mx_graph *graph = &job->graph;
-  json_t *root = json_pack("{s[]s[]s[]s[]s{s[si]}}", "nodes", "arg_nodes", "node_row_ptr", "heads",
-                           "attrs", "mxnet_version", "int", VERSION);
+static json_t *pack_graph(const mx_graph *graph) {
+  json_t *root = json_pack("{s[]s[]s[]s[]}", "nodes", "arg_nodes", "node_row_ptr", "heads");
   json_t *rows = json_object_get(root, "node_row_ptr");
   int status = root ? 0 : -1;
   for (int i = 0; !status && i < graph->nodes.count; i++) {
@@ -55,6 +73,16 @@ static int write_graph(FILE *stream, const void *context) {
   for (int i = 0; i < graph->symbol->heads.count; i++)
     status |= json_array_append_new(json_object_get(root, "heads"),
                                     pack_entry(graph, graph->symbol->heads.items[i], 0));
+  if (status)
+    json_decref(root);
+  return status ? NULL : root;
+}
+
+static int write_graph(FILE *stream, const void *context) {
+  const writing *job = context;
+  json_t *root = pack_graph(&job->graph);
+  int status =
+      json_object_set_new(root, "attrs", json_pack("{s[si]}", "mxnet_version", "int", VERSION));
   if (job->np_shape)
     status |= json_object_set_new(json_object_get(root, "attrs"), "is_np_shape",
                                   json_pack("[si]", "int", job->np_shape));

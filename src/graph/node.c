@@ -77,8 +77,10 @@ static void destroy_node(void *self) {
   mx_node *node = self;
   for (int i = 0; i < node->input_count; i++)
     mx_release(node->inputs[i].node);
-  if (node->op)
+  if (node->op) {
     mx_params_free(node->op, node->params);
+    mx_release(node->op->owner);
+  }
   mx_attributes_free(&node->attributes);
   free(node->inputs);
   free(node->name);
@@ -177,6 +179,7 @@ mx_node *mx_node_create(const mx_op *op, const char *name, const mx_attributes *
   if (!node)
     return NULL;
   node->op = op;
+  mx_retain(op->owner);
   if (connect(node, inputs, input_count, packed) == 0)
     return node;
   mx_error_wrap("node %s", name);

@@ -15,6 +15,7 @@ struct mx_builder {
   int (*record)(mx_builder *b, const mx_call *call);
   // Emit an operator that has a gradient rule as it stands, without choosing a kernel.
   bool keeps_operators;
+  bool computes; // its arrays have elements
   bool training;
   bool np_shape; // scalars and empty arrays exist, so a full reduction gives () and not (1,)
   bool failed;

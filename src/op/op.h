@@ -128,6 +128,8 @@ struct mx_op {
   bool mutates, random;
   bool draws;   // it is random, or calls an operator that is
   bool dynamic; // the kernel decides its outputs' shapes, and allocates them
+
+  mx_object *owner; // NULL unless it was made for one node: graph/made_op.h
 };
 
 typedef struct {

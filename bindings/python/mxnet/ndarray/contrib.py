@@ -3,6 +3,7 @@
 from _mxnet.ndarray.contrib import *  # noqa: F403
 
 from ._candidates import *  # noqa: F403
+from ._control_flow import *  # noqa: F403
 from ._updates import *  # noqa: F403
 from .ndarray import NDArray
 
