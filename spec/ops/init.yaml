@@ -11,6 +11,7 @@
   doc: The shape of a new array, which needs NumPy's shape rules to be empty or to have no axes.
   body: |
     require(shape is not None, "shape is not given")
+    require(all(size >= 0 for size in shape), f"the shape {shape} has an unknown size")
     known = np_shape or (len(shape) > 0 and all(shape))
     require(known, f"the shape {shape} is unknown: sizes of 0 and shapes without axes need NumPy's shape rules")
     shape
@@ -34,7 +35,7 @@
   name: _zeros
   doc: An array of zeros.
   params:
-    shape: shape in 0.. = () | The output's shape.
+    shape: shape in -1.. = () | The output's shape. In a graph, a size of -1 is inferred.
     ctx: device? = None | The output's device.
     dtype: dtype = float32 | The output's dtype.
   dtypes: {output: dtype}

@@ -116,8 +116,9 @@
     Rectifiers that let some of a negative input through. For such an x, `leaky` gives slope * x,
     `prelu` gamma * x, `rrelu` a random multiple of x, and `elu` slope * (exp(x) - 1). `selu` is elu
     with the constants that keep a unit variance, and `gelu` is x times the normal distribution
-    function. gamma holds one slope, one for each index of axis 1, or an array that broadcasts to
-    the input. `rrelu` also gives its slopes, which outside training are the middle of their range.
+    function. gamma holds one slope, one for each index of axis 1 or of the first two axes, or an
+    array that broadcasts to the input. `rrelu` also gives its slopes, which outside training are
+    the middle of their range.
   inputs: [data, gamma if act_type == "prelu"]
   outputs: [output, mask]
   visible: 2 if act_type == "rrelu" else 1
@@ -144,6 +145,8 @@
         return _gelu(data), data
     if act_type == "prelu":
         slopes = along_axis(gamma, 1, data.ndim) if gamma.ndim == 1 and data.ndim > 1 else gamma
+        if gamma.ndim == 2 < data.ndim and all(gamma.shape[k] in (1, data.shape[k]) for k in range(2)):
+            slopes = view(gamma, gamma.shape + [1] * (data.ndim - 2))
         fits = slopes.ndim <= data.ndim
         fits = fits and all(slopes.shape[-k] in (1, data.shape[-k]) for k in range(1, slopes.ndim + 1))
         require(fits, f"gamma has shape {gamma.shape}, which does not fit data of shape {data.shape}")
@@ -163,6 +166,7 @@
     - {data: [2, 3, 4], gamma: [3], act_type: prelu}
     - {data: [2, 3, 4], gamma: [1], act_type: prelu}
     - {data: [2, 3], gamma: [2, 3], act_type: prelu}
+    - {data: [2, 3, 2, 3], gamma: [2, 3], act_type: prelu}
     - {data: [2, 3], act_type: rrelu, checks: {parity: The slopes are random.}}
 
 - function: "without_axis(shape: shape, axis: int) -> shape"

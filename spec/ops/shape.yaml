@@ -235,6 +235,7 @@
     side = block_size
     fits = data.ndim == 4 and data.shape[1] % (side * side) == 0
     require(fits, f"data must have 4 axes and channels divisible by the square of block_size {side}, but has shape {data.shape}")
+    require(data.size > 0 or np_shape, f"data has the empty shape {data.shape}, which needs NumPy's shape rules")
     batch, channels, height, width = data.shape
     channels //= side * side
     blocks = permute(view(data, [batch, side, side, channels, height, width]), [0, 3, 4, 1, 5, 2])
@@ -252,6 +253,7 @@
     side = block_size
     fits = data.ndim == 4 and data.shape[2] % side == 0 and data.shape[3] % side == 0
     require(fits, f"data must have 4 axes, the last two divisible by block_size {side}, but has shape {data.shape}")
+    require(data.size > 0 or np_shape, f"data has the empty shape {data.shape}, which needs NumPy's shape rules")
     batch, channels, height, width = data.shape[0], data.shape[1], data.shape[2] // side, data.shape[3] // side
     blocks = permute(view(data, [batch, channels, height, side, width, side]), [0, 3, 5, 1, 2, 4])
     view(blocks, [batch, side * side * channels, height, width])

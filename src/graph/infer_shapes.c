@@ -89,7 +89,16 @@ static knowledge knowledge_of(const inference *job, unsigned ports) {
   return least;
 }
 
-// A call on arrays that have `size` for each unknown size, and dtypes that the operator takes.
+// A rule for a variadic input may read one of its arrays to give the shape of another.
+static knowledge knowledge_for(const inference *job, const mx_deduction *rule) {
+  const mx_op *op = job->at->node->op;
+  knowledge known = knowledge_of(job, rule->uses);
+  bool own = op->variadic && rule->uses == MX_INPUT_BIT(op->input_count - 1);
+  return own ? MX_MAX(known, SOME_SIZES) : known;
+}
+
+// A call on arrays that have `size` for each unknown size, and dtypes that the operator takes. An
+// unknown number of axes differs between the trials too.
 static mx_call trial_call(const inference *job, mx_builder *b, int64_t size) {
   const mx_node *node = job->at->node;
   mx_dtype common = mx_dtype_in(MX_FLOAT32, node->op->dtypes) ? MX_FLOAT32 : MX_INT64;
@@ -98,7 +107,8 @@ static mx_call trial_call(const inference *job, mx_builder *b, int64_t size) {
     if (!operand(job, i))
       continue;
     mx_shape shape = *operand(job, i);
-    shape.ndim = MX_MAX(shape.ndim, 0);
+    if (shape.ndim < 0)
+      shape = (mx_shape){.ndim = size == trial_sizes[0] ? 1 : 2, .dim = {-1, -1}};
     for (int axis = 0; axis < shape.ndim; axis++)
       shape.dim[axis] = shape.dim[axis] < 0 ? size : shape.dim[axis];
     mx_dtype dtype = mx_rules_dtype(b, mx_infer_port(node, i), node->params, common);
@@ -299,7 +309,7 @@ static int visit(void *context, const mx_graph_node *at) {
     int first =
         rule->port + (rule->port < op->input_count ? 0 : node->input_count - op->input_count);
     if (operand(job, first))
-      MX_TRY(apply_rule(job, rule, knowledge_of(job, rule->uses), first, count));
+      MX_TRY(apply_rule(job, rule, knowledge_for(job, rule), first, count));
   }
   if (op == &mx_def_Reshape || op == &mx_def__rnn_param_concat)
     learn_from_element_count(job);

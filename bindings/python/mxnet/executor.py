@@ -47,6 +47,7 @@ class Executor:
         self._ctx = ctx
         self._grad_req = grad_req
         self._group2ctx = group2ctx
+        self._monitor: tuple[Callable[[bytes, NDArray], Any], bool] | None = None
         self.outputs: list[NDArray] = _capi.executor_outputs(handle)
         self.arg_arrays, self.aux_arrays = symbol._split_inputs(_capi.executor_values(handle))
         self.grad_arrays, _ = symbol._split_inputs(_capi.executor_gradients(handle))
@@ -112,6 +113,7 @@ class Executor:
         _capi.executor_set_monitor(
             self._handle, lambda name, _, array: callback(name.encode(), Shown(array)), monitor_all
         )
+        self._monitor = callback, monitor_all
 
     def copy_params_from(
         self,
@@ -133,14 +135,17 @@ class Executor:
         """An executor for the shapes in `kwargs`, which shares this one's memory where it fits.
 
         `partial_shaping` lets other variables change their shapes too. `allow_up_sizing` lets them
-        grow, into new arrays of zeros.
+        grow, into new arrays of zeros. The new executor has this one's monitor.
         """
         names = self._symbol.list_inputs()
         if unknown := set(kwargs) - set(names):
             raise MXNetError(f"the graph has no input {min(unknown)!r}; it has {', '.join(names)}")
         shapes = [kwargs.get(name) for name in names]
         handle = _capi.executor_reshape(self._handle, shapes, partial_shaping, allow_up_sizing)
-        return Executor(handle, self._symbol, self._ctx, self._grad_req, self._group2ctx)
+        reshaped = Executor(handle, self._symbol, self._ctx, self._grad_req, self._group2ctx)
+        if self._monitor:
+            reshaped.set_monitor_callback(*self._monitor)
+        return reshaped
 
     def get_optimized_symbol(self) -> Symbol:
         """The graph with each repeated computation merged into one node."""

@@ -112,6 +112,13 @@ def test_a_monitor_sees_each_node_and_changes_no_result():
     assert_all_close(gradients(watched), gradients(plain))
 
 
+def test_a_reshaped_executor_keeps_its_monitor():
+    executor, seen = sym.relu(sym.var("data"), name="relu").simple_bind(CPU, data=(3,)), {}
+    executor.set_monitor_callback(seen.__setitem__)
+    executor.reshape(data=(2,)).forward()
+    assert seen[b"relu_output"].shape == (2,)
+
+
 def test_a_monitors_exception_reaches_the_caller():
     executor = bound_network()
     executor.set_monitor_callback(lambda name, array: {}[name])

@@ -76,6 +76,21 @@ def test_sizes_that_outputs_repeat_flow_backwards():
     assert (tiled + sym.var("b")).infer_shape(b=(5, 4, 7))[0][0] == (5, 6, 7)
 
 
+def test_a_reshape_settles_one_unknown_size():
+    def inferred(node, shape):
+        return (node + sym.var("b")).infer_shape_partial(a=(0, 6), b=shape)[0][0]
+
+    assert inferred(sym.var("a").reshape((-1, 4)), (3, 4)) == (2, 6)
+    assert inferred(sym.var("a").sum(axis=0), (6,)) == (0, 6)
+    assert inferred(sym.var("a").slice(0, 2), (2, 6)) == (0, 6)
+
+
+def test_one_variadic_input_gives_the_shape_of_another():
+    net = sym.UpSampling(sym.var("data"), sym.var("weight"), scale=2, sample_type="bilinear")
+    assert net.infer_shape(data=(1, 3, 5, 5))[0][1] == (3, 1, 4, 4)
+    assert net.infer_shape_partial(weight=(3, 1, 4, 4))[1] == [()]
+
+
 @pytest.mark.parametrize("layer", [sym.SoftmaxOutput, sym.LinearRegressionOutput, sym.SVMOutput])
 def test_labels_have_a_default_shape(layer):
     net = layer(sym.var("data"), sym.var("label"))
@@ -98,6 +113,13 @@ def test_zeros_take_their_open_sizes_from_their_users():
     total = sym.Group([sym.zeros((0, 2)) + sym.var("x"), sym.zeros((0, 2)) + sym.var("y")])
     outputs = total.eval(x=nd.ones((3, 2)), y=nd.ones((5, 2)))
     assert [each.shape for each in outputs] == [(3, 2), (5, 2)]
+
+
+def test_a_size_of_minus_one_is_open_only_in_a_graph():
+    total = sym.ones((2, -1)) + sym.ones((3, -1)).transpose()
+    assert total.eval()[0].asnumpy().tolist() == [[2] * 3] * 2
+    with pytest.raises(mx.MXNetError, match="unknown size"):
+        nd.ones((2, -1))
 
 
 def test_dtypes():
