@@ -6,6 +6,7 @@ import shutil
 import ssl
 import uuid
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException
@@ -89,6 +90,29 @@ def _fetch(url: str, target: Path, sha1_hash: str | None, verify_ssl: bool) -> N
                 raise OSError(f"received {file.tell()} of {promised} bytes")
         if sha1_hash and not check_sha1(scratch, sha1_hash):
             raise UserWarning(f"The content of {url} does not have the SHA-1 digest {sha1_hash}")
+
+
+def download_from_zip(url: str, target: Path, sha1_hash: str) -> None:
+    """Write `target` from the file of that name and digest in the zip archive at `url`.
+
+    The archive is kept beside it, for its other files.
+    """
+    import zipfile
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    archive = download(url, target.parent)
+    advice = "delete it to download it again"
+    try:
+        with zipfile.ZipFile(archive) as files, replacing(target) as scratch:
+            members = {Path(name).name: name for name in files.namelist()}
+            if target.name not in members:
+                raise OSError(f"{archive} does not hold {target.name}: {advice}")
+            with files.open(members[target.name]) as source, scratch.open("wb") as file:
+                shutil.copyfileobj(source, file)
+            if not check_sha1(scratch, sha1_hash):
+                raise OSError(f"{target.name} in {archive} has the wrong SHA-1 digest: {advice}")
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise OSError(f"{archive} is damaged ({error}): {advice}") from error
 
 
 def _get_repo_url() -> str:

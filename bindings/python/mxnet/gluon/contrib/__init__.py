@@ -1,3 +1,3 @@
 """Further layers and tools for Gluon."""
 
-from . import cnn, rnn
+from . import cnn, data, estimator, nn, rnn

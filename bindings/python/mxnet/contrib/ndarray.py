@@ -1,0 +1,3 @@
+"""Another name for `mxnet.ndarray.contrib`."""
+
+from ..ndarray.contrib import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""Another name for `mxnet.symbol.contrib`."""
+
+from ..symbol.contrib import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""Counting tokens, numbering them, and looking up their vectors."""
+
+from . import embedding, utils, vocab

@@ -1,0 +1,4 @@
+"""Further datasets and samplers."""
+
+from . import sampler, text
+from .sampler import IntervalSampler

@@ -1,0 +1,4 @@
+"""Further layers."""
+
+from . import basic_layers
+from .basic_layers import *
