@@ -47,6 +47,21 @@ def test_pixel_shuffle_refuses_bad_factors_and_channels():
         layers.PixelShuffle2D(2)(mx.nd.ones((1, 6, 2, 2)))
 
 
+@pytest.mark.parametrize("hybrid", [False, True])
+def test_sync_batch_norm_on_one_device_is_batch_norm(hybrid):
+    x = mx.nd.random.normal(2, 3, (4, 3, 2, 2))
+    results = []
+    for layer in (layers.SyncBatchNorm(num_devices=1), nn.BatchNorm()):
+        layer.initialize()
+        layer.hybridize(hybrid)
+        with mx.autograd.record():
+            y = layer(x)
+        y.backward(x)
+        results.append([y, layer.gamma.grad(), layer.running_var.data()])
+    for ours, plain in zip(*results, strict=True):
+        np.testing.assert_allclose(ours.asnumpy(), plain.asnumpy(), rtol=1e-5, atol=1e-6)
+
+
 def test_interval_sampler():
     assert list(IntervalSampler(7, 3)) == [0, 3, 6, 1, 4, 2, 5]
     once = IntervalSampler(7, 3, rollover=False)

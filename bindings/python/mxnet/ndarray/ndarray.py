@@ -21,6 +21,7 @@ from ..base import MXNetError, _error_for, _LentHandle, _Null, numeric_types
 from ..context import Context
 from . import dlpack, indexing, shared
 from ._invoke import plain
+from ._keys import *  # noqa: F403
 from .arithmetic import *  # noqa: F403
 from .creation import *  # noqa: F403
 from .creation import require_dense

@@ -1,6 +1,9 @@
 """Symbols: graphs of operators, to be inferred over, saved or run later."""
 
-from . import _internal, contrib, image, linalg, op, random
+from . import _internal, contrib, functions, image, linalg, op, random, symbol
 from .functions import *
 from .op import *
 from .symbol import Symbol
+
+# Programs also import these from `symbol.symbol`, which cannot import what is built upon it.
+vars(symbol).update({_name: getattr(functions, _name) for _name in functions.__all__})

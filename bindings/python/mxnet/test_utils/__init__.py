@@ -34,6 +34,17 @@ from .distributions import (
     var_check,
     verify_generator,
 )
+from .downloads import (
+    download,
+    download_model,
+    get_bz2_data,
+    get_cifar10,
+    get_mnist,
+    get_mnist_iterator,
+    get_mnist_pkl,
+    get_mnist_ubyte,
+    get_zip_data,
+)
 from .harness import (
     DummyIter,
     assert_exception,

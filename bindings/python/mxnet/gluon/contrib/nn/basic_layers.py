@@ -68,8 +68,9 @@ class Identity(HybridBlock):
 class SyncBatchNorm(BatchNorm):
     """A `BatchNorm` over axis 1 whose batch is spread over `num_devices` devices.
 
-    `num_devices` is by default the number of GPUs, or 1 if there are none. The other arguments are
-    those of `BatchNorm`.
+    `num_devices` is by default the number of GPUs, or 1 if there are none. Devices cannot share
+    statistics, so training on those of the batch is refused for more than one. The other arguments
+    are those of `BatchNorm`.
     """
 
     def __init__(
