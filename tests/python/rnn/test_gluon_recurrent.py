@@ -131,3 +131,35 @@ def test_convolutional_cells_with_the_channels_last(kind):
     expected, _ = first.unroll(3, data, merge_outputs=True)
     actual, _ = last.unroll(3, nd.moveaxis(data, 2, 4), merge_outputs=True)
     assert_same(actual, nd.moveaxis(expected, 2, 4))
+
+
+@pytest.mark.parametrize("hybridize", [False, True])
+def test_ctc_loss_takes_the_last_class_for_the_blank(hybridize):
+    loss = gluon.loss.CTCLoss()
+    loss.hybridize(hybridize)
+    # Of nine equally likely paths, three spell one label and one spells two.
+    actual = loss(nd.zeros((2, 2, 3)), nd.array([[0, 1], [0, 1]]), None, nd.array([1, 2]))
+    assert_same(actual, nd.array([3, 9]).log())
+
+
+class Unrolled(gluon.HybridBlock):
+    def __init__(self, cell):
+        super().__init__()
+        self.cell = cell
+
+    def hybrid_forward(self, F, data, states, lengths):
+        return more.dynamic_unroll(self.cell, data, states, layout="NTC", valid_length=lengths)
+
+
+@pytest.mark.parametrize("hybridize", [False, True])
+@pytest.mark.parametrize("use_lengths", [False, True])
+def test_dynamic_unroll_equals_unroll(use_lengths, hybridize):
+    cell = ready(rnn.LSTMCell(3, input_size=5))
+    net, first = Unrolled(cell), [uniform(2, 3), uniform(2, 3)]
+    net.hybridize(hybridize)
+    for steps in (2, 4):
+        data, lengths = uniform(2, steps, 5), nd.array([steps, 1]) if use_lengths else None
+        output, states = net(data, first, lengths)
+        expected, finals = cell.unroll(steps, data, first, "NTC", True, lengths)
+        for pair in zip([output, *states], [expected, *finals], strict=True):
+            assert_same(*pair)

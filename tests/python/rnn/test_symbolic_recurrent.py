@@ -64,3 +64,21 @@ def test_empty_buckets_and_long_sentences_are_dropped():
         batches.reset()
     with pytest.raises(ValueError, match="fits the buckets"):
         mx.rnn.BucketSentenceIter(sentences, 2, [1])
+
+
+def test_a_bucketing_module_learns_sentences_of_several_lengths():
+    batches = mx.rnn.BucketSentenceIter([[1, 2, 3], [4, 3, 2, 1, 4]] * 8, 4, invalid_label=0)
+    cell = mx.rnn.FusedRNNCell(16, mode="gru")
+
+    def network(length):
+        words = mx.sym.Embedding(mx.sym.var("data"), input_dim=5, output_dim=8, name="embed")
+        outputs, _ = cell.unroll(length, words, merge_outputs=True)
+        scores = mx.sym.FullyConnected(outputs.reshape((-1, 16)), num_hidden=5, name="scores")
+        label = mx.sym.var("softmax_label").reshape((-1,))
+        return mx.sym.SoftmaxOutput(scores, label, name="softmax"), ["data"], ["softmax_label"]
+
+    module = mx.mod.BucketingModule(network, batches.default_bucket_key)
+    metric = mx.metric.Perplexity(ignore_label=None)
+    options = {"optimizer": "adam", "optimizer_params": {"learning_rate": 0.05}}
+    module.fit(batches, eval_metric=metric, initializer=mx.init.Xavier(), num_epoch=10, **options)
+    assert module.score(batches, metric)[0][1] < 1.1
