@@ -24,7 +24,7 @@ def graph_text():
 
 def run(text, values):
     graph = mx.sym.load_json(text)
-    executor = graph.simple_bind(mx.cpu(), x=values["x"].shape, w=values["w"].shape)
+    executor = graph.simple_bind(mx.cpu(), **{name: each.shape for name, each in values.items()})
     outputs = executor.forward(True, **{name: mx.nd.array(each) for name, each in values.items()})
     executor.backward([each.ones_like() for each in outputs])
     return [each.asnumpy() for each in (*outputs, *map(executor.grad_dict.get, values))]

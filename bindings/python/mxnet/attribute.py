@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any, ClassVar
 
 from ._scope import Current, Scoped
@@ -11,6 +12,7 @@ class AttrScope(metaclass=Scoped):
     """Gives its keyword arguments, which are strings, to each symbol made in its `with` block."""
 
     _current: ClassVar[Current]
+    _subgraph_names: ClassVar[Counter[str]] = Counter()  # numbers the bodies of control flow
 
     def __init__(self, **kwargs: str) -> None:
         for key, value in kwargs.items():

@@ -110,6 +110,7 @@ class Executor:
         After a training pass, `backward` shows the gradients of each node's inputs. The graph then
         runs node by node, which is slower.
         """
+        self._monitor = callback, monitor_all
         _capi.executor_set_monitor(
             self._handle, lambda name, _, array: callback(name.encode(), Shown(array)), monitor_all
         )

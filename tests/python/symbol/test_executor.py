@@ -275,3 +275,6 @@ def test_a_monitor_sees_gradients_and_may_treat_arrays_as_handles():
         b"product_backward_output1": 24,
     }
     assert executor.grad_dict["a"].asscalar() == 36
+    seen.clear()
+    executor.reshape(a=(1,)).forward()
+    assert seen == {b"product_output": 6, b"last_output": 36}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
 from _mxnet import _capi
@@ -18,14 +17,13 @@ from .symbol import Symbol
 
 __all__ = ["cond", "foreach", "while_loop"]
 
-_numbers = count()
-
 
 class _Body:
     """A subgraph. After `close`, `outside` has what each of its variables stands for."""
 
     def __init__(self, name: str) -> None:
-        self.name = f"{name}{next(_numbers)}"
+        self.name = f"{name}{AttrScope._subgraph_names[name]}"
+        AttrScope._subgraph_names[name] += 1
         self.placeholders: list[Symbol] = []
 
     @contextmanager
