@@ -217,3 +217,19 @@ def test_kernels_are_kept_on_disk_and_a_damaged_one_is_compiled_again(tmp_path):
     sound = path.read_bytes()
     path.write_bytes(sound[:100] + bytes(200) + sound[300:])
     assert negate()[1] != first
+
+
+def test_determinism_moves_atomic_sums_to_the_host():
+    program = """
+        import os
+        os.dup2(1, 2)
+        table = mx.nd.ones((3, 2), mx.gpu(0))
+        table.attach_grad()
+        with mx.autograd.record():
+            rows = table.take(mx.nd.array([1, 1], mx.gpu(0)))
+        rows.backward()
+        print(table.grad.asnumpy()[:, 0])
+    """
+    for setting in "01":
+        output = run_program(program, MXNET_ENFORCE_DETERMINISM=setting)
+        assert ("runs on the host" in output) == (setting == "1") and "[0. 2. 0.]" in output

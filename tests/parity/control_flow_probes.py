@@ -3,7 +3,7 @@
 import mxnet as mx
 
 
-def graph_text():
+def graph_text(conditional):
     x, w = mx.sym.var("x"), mx.sym.var("w")
     gain = w.tanh()
 
@@ -12,6 +12,8 @@ def graph_text():
         return [state, row], [state]
 
     (totals, rows), (last,) = mx.sym.contrib.foreach(body, x, [w * 2])
+    if not conditional:
+        return mx.sym.Group([totals, rows, last]).tojson()
     steps, (_, grown) = mx.sym.contrib.while_loop(
         lambda count, _: count < 3,
         lambda count, value: (value * gain, [count + 1, value + last]),
@@ -22,9 +24,12 @@ def graph_text():
     return mx.sym.Group([totals, rows, steps, chosen]).tojson()
 
 
-def run(text, values):
+def run(text, values, differentiates):
     graph = mx.sym.load_json(text)
-    executor = graph.simple_bind(mx.cpu(), **{name: each.shape for name, each in values.items()})
-    outputs = executor.forward(True, **{name: mx.nd.array(each) for name, each in values.items()})
-    executor.backward([each.ones_like() for each in outputs])
-    return [each.asnumpy() for each in (*outputs, *map(executor.grad_dict.get, values))]
+    arrays = {name: mx.nd.array(each) for name, each in values.items()}
+    gradients = {name: each.zeros_like() for name, each in arrays.items() if differentiates}
+    executor = graph.bind(mx.cpu(), arrays, gradients or None)
+    outputs = executor.forward(differentiates)
+    if differentiates:
+        executor.backward([each.ones_like() for each in outputs])
+    return [each.asnumpy() for each in (*outputs, *gradients.values())]

@@ -2,6 +2,7 @@
 #include "kernels/cuda/flag.h"
 #include "kernels/cuda/index_job.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/strided.h"
 
 enum { WIDEST_WORD = 16 };
@@ -76,17 +77,28 @@ static int run_scatter_put(const mx_call *call) {
   return move("scatter_put", job);
 }
 
-static bool cannot_fail(const mx_call *call) {
-  return mx_indexed_describe(call).bounds != MX_RAISE;
+static bool always(const mx_call *call) {
+  (void)call;
+  return true;
 }
 
-#define DEFINE_ROWS(name) \
-  const mx_kernel mx_cuda_##name = {MX_ALL_DTYPES, cannot_fail, .run = run_##name, MX_ON_GPU}; \
-  const mx_kernel mx_cuda_##name##_raising = {MX_ALL_DTYPES, .run = run_##name, MX_ON_GPU, \
+// Atomic sums come in any order, where the host's do not.
+static bool allows_any_order(const mx_call *call) {
+  return !mx_dtype_in(call->out[0]->dtype, MX_FLOATS) ||
+         !mx_cuda_setting("MXNET_ENFORCE_DETERMINISM", 0);
+}
+
+#define DEFINE_ROWS(name, suits) \
+  static bool name##_cannot_fail(const mx_call *call) { \
+    return mx_indexed_describe(call).bounds != MX_RAISE && suits(call); \
+  } \
+  const mx_kernel mx_cuda_##name = {MX_ALL_DTYPES, name##_cannot_fail, .run = run_##name, \
+                                    MX_ON_GPU}; \
+  const mx_kernel mx_cuda_##name##_raising = {MX_ALL_DTYPES, suits, .run = run_##name, MX_ON_GPU, \
                                               .waits = true};
-DEFINE_ROWS(gather)
-DEFINE_ROWS(scatter_add)
-DEFINE_ROWS(scatter_put)
+DEFINE_ROWS(gather, always)
+DEFINE_ROWS(scatter_add, allows_any_order)
+DEFINE_ROWS(scatter_put, always)
 
 static int run_checked_index(const mx_call *call) {
   int64_t size = ((const mx_params__checked_index *)call->params)->size;
