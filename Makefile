@@ -60,8 +60,10 @@ lint-types: build $(LINT)/.complete
 	$(LINT)/bin/mypy --python-executable $(ENVIRONMENT)/bin/python
 
 # The compile commands are gcc's, so clang must be told where that compiler keeps the C library.
+# Without the CUDA toolkit, the files that need its headers are left out.
 lint-tidy: build $(LINT)/.complete
-	@echo clang-tidy; echo $(filter %.c %.cc,$(C_FILES)) | xargs -n 1 -P $(JOBS) \
+	@echo clang-tidy; printf '%s\n' $(filter %.c %.cc,$(C_FILES)) | \
+		if [ -d build/simulator ]; then cat; else grep -Ev '/cu(da|blas|dnn)/'; fi | xargs -n 1 -P $(JOBS) \
 		$(LINT)/bin/clang-tidy -p build --quiet \
 		--header-filter='^$(CURDIR)/(src|bindings|tests)/' \
 		--extra-arg=--sysroot=$$($(ENVIRONMENT)/bin/gcc -print-sysroot) \

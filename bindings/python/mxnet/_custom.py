@@ -75,7 +75,7 @@ class Described:
         recording: bool,
         node: int = 0,
     ) -> list[NDArray]:
-        """`node` numbers a node of a graph, whose operator serves again once its gradient is done."""
+        """`node` numbers a graph's node, whose operator serves again once its gradient is done."""
         count = len(self.arguments)
         data, states = [each.detach() for each in inputs[:count]], list(inputs[count:])
         shapes, dtypes = [list(each.shape) for each in data], [each.dtype for each in data]

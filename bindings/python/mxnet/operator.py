@@ -17,7 +17,7 @@ Prop = TypeVar("Prop", bound="type[CustomOpProp]")
 
 
 class CustomOp:
-    """The computation of a custom operator. What `forward` keeps on `self` is there in `backward`."""
+    """A custom operator's computation. What `forward` keeps on `self` is there in `backward`."""
 
     def forward(
         self, is_train: bool, req: list[str], in_data: Arrays, out_data: Arrays, aux: Arrays
