@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/literal.h"
+
 // The values are MXNet's codes.
 typedef enum {
   MX_DEVICE_UNSET = 0,
@@ -18,7 +20,7 @@ typedef struct {
   int id;
 } mx_device;
 
-#define MX_HOST ((mx_device){MX_CPU, 0})
+#define MX_HOST MX_LITERAL(mx_device, MX_CPU, 0)
 
 static inline bool mx_is_gpu(mx_device device) {
   return device.type == MX_GPU;
