@@ -214,6 +214,9 @@ class BaseModule:
         merged = [nd.concatenate(parts, always_copy=False) for parts in zip(*batches, strict=True)]
         return merged[0] if len(merged) == 1 and not always_output_list else merged
 
+    def _begin_epoch(self, epoch: int, train_data: DataIter) -> None:
+        """What a subclass does before each epoch of `fit`."""
+
     def fit(
         self,
         train_data: DataIter,
@@ -278,6 +281,7 @@ class BaseModule:
         for epoch in range(begin_epoch, num_epoch):
             tic = time.time()
             eval_metric.reset()
+            self._begin_epoch(epoch, train_data)
             data_iter = iter(train_data)
             next_data_batch = next(data_iter, None)
             if next_data_batch is None:

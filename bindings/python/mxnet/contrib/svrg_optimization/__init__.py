@@ -1,0 +1,3 @@
+"""Stochastic variance-reduced gradients."""
+
+from . import svrg_module
