@@ -64,6 +64,11 @@ def test_a_forked_child_is_told_to_spawn_and_keeps_its_cpu():
     assert "'spawn'" in output and output.split()[-2:] == ["3.0", "4.0"]
 
 
+def test_util_describes_the_gpu():
+    assert mx.util.get_gpu_memory(0)[1] == mx.context.gpu_memory_info(0)[1]
+    assert 50 <= mx.util.get_cuda_compute_capability(GPU) < 200
+
+
 def test_running_out_of_memory_empties_the_pool_then_raises():
     GPU.empty_cache()
     share = mx.context.gpu_memory_info(0)[0] // 10

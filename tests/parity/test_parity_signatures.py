@@ -17,6 +17,9 @@ MEANT = {
     r"gluon\.(data\.vision|model_zoo)\.\S+: root defaults to None, not .*": (
         "None is the same folder, found when it is needed so that MXNET_HOME may change."
     ),
+    r"(gluon\.)?contrib\.\S*text\.\S+: (embedding_)?root defaults to None, not .*": (
+        "None is the same folder under MXNET_HOME, as for the image datasets."
+    ),
     r"gluon\.model_zoo\.\S+: ctx defaults to None, not cpu\(0\)": "None loads on cpu(0).",
     r"\S+\.initialize: (default_)?init defaults to None, not \[\"uniform\", {\"scale\": 0.07}\]": (
         "None is that initializer."

@@ -111,6 +111,17 @@ def test_published_vectors_are_downloaded_and_checked(repository, monkeypatch):
         embedding.FastText("wiki.nowhere.vec")
 
 
+def test_a_damaged_archive_leaves_no_vectors(repository):
+    archive = "gluon/embeddings/fasttext/wiki.simple.zip"
+    publish(repository, archive, "wiki.simple.vec", VECTORS)
+    assert table(embedding.FastText(embedding_root="whole"))["sun"] == [1, 2]
+    served = repository.folder / archive
+    served.write_bytes(served.read_bytes().replace(b"sun 1", b"sun 7"))
+    for _ in range(2):
+        with pytest.raises(OSError, match="damaged"):
+            embedding.FastText(embedding_root="broken")
+
+
 def test_wikitext_labels_are_the_next_tokens(repository, monkeypatch):
     archive = "gluon/dataset/wikitext-2/wikitext-2-v1.zip"
     digest = publish(repository, archive, "wikitext-2/wiki.test.tokens", " a b \n\n b c b \n")

@@ -92,8 +92,8 @@ def _fetch(url: str, target: Path, sha1_hash: str | None, verify_ssl: bool) -> N
             raise UserWarning(f"The content of {url} does not have the SHA-1 digest {sha1_hash}")
 
 
-def download_from_zip(url: str, target: Path, sha1_hash: str) -> None:
-    """Write `target` from the file of that name and digest in the zip archive at `url`.
+def download_from_zip(url: str, target: Path, sha1_hash: str | None) -> None:
+    """Write `target` from the file of that name, and any digest given, in the zip archive at `url`.
 
     The archive is kept beside it, for its other files.
     """
@@ -109,7 +109,7 @@ def download_from_zip(url: str, target: Path, sha1_hash: str) -> None:
                 raise OSError(f"{archive} does not hold {target.name}: {advice}")
             with files.open(members[target.name]) as source, scratch.open("wb") as file:
                 shutil.copyfileobj(source, file)
-            if not check_sha1(scratch, sha1_hash):
+            if sha1_hash and not check_sha1(scratch, sha1_hash):
                 raise OSError(f"{target.name} in {archive} has the wrong SHA-1 digest: {advice}")
     except (zipfile.BadZipFile, zlib.error) as error:
         raise OSError(f"{archive} is damaged ({error}): {advice}") from error

@@ -65,7 +65,9 @@ class SVRGModule(Module):
         if self._skips_bind(force_rebind):
             return
         requests = grad_req.values() if isinstance(grad_req, Mapping) else grad_req
-        require("add" not in requests, "SVRG cannot accumulate gradients: grad_req must not be 'add'")
+        require(
+            "add" not in requests, "SVRG cannot accumulate gradients: grad_req must not be 'add'"
+        )
         shapes = (data_shapes, label_shapes)
         super().bind(*shapes, for_training, inputs_need_grad, True, shared_module, grad_req)
         self._mean_gradients = None

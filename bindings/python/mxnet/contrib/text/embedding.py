@@ -26,7 +26,7 @@ class _TokenEmbedding(Vocabulary):
     A subclass for published files lists them, with their digests, in `pretrained_file_name_sha1`.
     """
 
-    pretrained_file_name_sha1: ClassVar[dict[str, str]] = {}
+    pretrained_file_name_sha1: ClassVar[dict[str, str | None]] = {}
     _idx_to_vec: NDArray
 
     def __init__(self, **kwargs: Any) -> None:
