@@ -14,7 +14,7 @@ from signature_probes import NO_SIGNATURE, REQUIRED
 
 # Patterns for whole lines of `differences`, each with the reason for it.
 MEANT = {
-    r"gluon\.(data\.vision|model_zoo)\.\S+: root defaults to None, not .*": (
+    r"(gluon|contrib\.text)\.\S+: (embedding_)?root defaults to None, not .*": (
         "None is the same folder, found when it is needed so that MXNET_HOME may change."
     ),
     r"(gluon\.)?contrib\.\S*text\.\S+: (embedding_)?root defaults to None, not .*": (

@@ -17,7 +17,7 @@ def stored_files():
 
 
 def describe(name, side):
-    """A network's parameters under both kinds of name, and its layers' names and output shapes."""
+    """A network's parameters under both kinds of name, and its layers' shapes and settings."""
     with mx.name.NameManager():
         network = vision.get_model(name)
         graph = network(mx.sym.var("data")).get_internals()
@@ -27,6 +27,8 @@ def describe(name, side):
         "keys": {key: parameter.name for key, parameter in parameters.items()},
         "order": list(network.collect_params()),
         "shapes": {key: parameter.shape for key, parameter in parameters.items()},
+        "settings": graph.attr_dict(),
+        "printed": repr(network),
         "layers": dict(zip(graph.list_outputs(), shapes)),  # noqa: B905, for the wheel's Python
     }
 

@@ -11,6 +11,7 @@ from typing import Any
 from ... import nn
 from ..._common import Contexts, FilePath, Tensor
 from ...block import HybridBlock
+from ...contrib.nn import HybridConcurrent
 from ..model_store import get_model_file
 
 
@@ -24,11 +25,6 @@ class Classifier(HybridBlock):
         return self.output(self.features(x))
 
 
-class _Branches(nn.HybridSequential):
-    def hybrid_forward(self, F: ModuleType, x: Tensor) -> Tensor:
-        return F.concat(*(branch(x) for branch in self), dim=1)
-
-
 def chain(*layers: HybridBlock) -> nn.HybridSequential:
     """Return a block that runs `layers` in order, and adds nothing to their names."""
     block = nn.HybridSequential(prefix="")
@@ -36,9 +32,9 @@ def chain(*layers: HybridBlock) -> nn.HybridSequential:
     return block
 
 
-def side_by_side(*branches: HybridBlock, prefix: str = "") -> nn.HybridSequential:
+def side_by_side(*branches: HybridBlock, prefix: str = "") -> HybridConcurrent:
     """Return a block that gives its input to each branch, and joins their outputs' channels."""
-    block = _Branches(prefix=prefix)
+    block = HybridConcurrent(axis=1, prefix=prefix)
     block.add(*branches)
     return block
 

@@ -6,6 +6,7 @@ from typing import Any
 from ... import nn
 from ..._common import Contexts, FilePath
 from ...block import HybridBlock
+from ...contrib.nn import Identity
 from ._parts import Classifier, chain, side_by_side, variant, with_weights
 
 __all__ = ["DenseNet", "densenet121", "densenet161", "densenet169", "densenet201"]
@@ -35,7 +36,7 @@ def _stage(number: int, units: int, bottleneck: int, growth: int, dropout: float
             appended = chain(*_preactivated(bottleneck, 1), *_preactivated(growth, 3))
             if dropout:
                 appended.add(nn.Dropout(dropout))
-            stage.add(side_by_side(chain(), appended))
+            stage.add(side_by_side(Identity(), appended))
     return stage
 
 
