@@ -31,7 +31,7 @@ class Described:
     """A registered operator with the keyword arguments of one use, which it gets as text."""
 
     def __init__(self, attributes: Mapping[str, str]) -> None:
-        options = dict(attributes)
+        options: dict[str, Any] = dict(attributes)
         self.name = options.pop("op_type", None)
         if self.name not in registered:
             raise MXNetError(f"the Custom operator {self.name!r} is not registered")
@@ -169,7 +169,7 @@ def _serve(message: NDArray, *inputs: NDArray) -> list[NDArray]:
         ctx = Context(Context.devtype2str.get(kind, "cpu"), index)
         return op.run(inputs, ctx, request["training"], request["recording"], request["node"])
     if request["ask"] == "names":
-        reply = [op.arguments, op.states, op.outputs]
+        reply: Any = [op.arguments, op.states, op.outputs]
     elif request["ask"] == "shapes":
         reply = _inferred_shapes(op, request["known"], request["np_shape"])
     else:
