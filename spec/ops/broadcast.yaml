@@ -53,11 +53,13 @@
   examples: [{lhs: [1, 2], rhs: [4], gives: [0.25, 0.5]}]
 
 - name: broadcast_mod
-  doc: The remainder of lhs / rhs, with the sign of rhs; 0 where rhs is 0.
+  doc: The remainder of lhs / rhs, with the sign of rhs; 0 where rhs is 0. That of integers has a zero gradient.
   inputs: [lhs, rhs]
   map: lhs % rhs
   shape: broadcast
-  grad: {lhs: dy, rhs: -dy * floor(lhs / rhs)}
+  grad:
+    lhs: dy * 0 if wide(dy.dtype) == int64 else dy
+    rhs: dy * 0 if wide(dy.dtype) == int64 else -dy * floor(lhs / rhs)
   variants:
     same_shape: [_mod, _Mod]
     scalar: [_mod_scalar, _ModScalar]
