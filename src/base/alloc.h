@@ -32,7 +32,7 @@ char *mx_format(const char *format, ...) MX_PRINTF(1, 2);
 #define MX_PUSH(list, ...) \
   (mx_list_grow((void *)&(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items) \
        ? -1 \
-       : ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count++, 0))
+       : ((list)->items[(list)->count] = (__VA_ARGS__), (list)->count += 1, 0))
 
 // Makes room for one more item in the block that `*items` points to.
 int mx_list_grow(void *items, int count, int *capacity, size_t size);

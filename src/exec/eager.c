@@ -23,6 +23,7 @@ bool mx_np_shape_globally(void) {
 static void share_elements(const mx_call *call) {
   const mx_params__view *params = call->params;
   const mx_array *whole = call->in[0];
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a view always has its input
   call->out[0]->storage = mx_retain(whole->storage);
   call->out[0]->data = (char *)whole->data + params->offset * mx_dtype_size(whole->dtype);
 }

@@ -75,8 +75,10 @@ static int forward_unplanned(mx_executor *executor, bool training) {
                               mx_tape_mark_variable(kept[i], NULL, MX_GRAD_WRITE)));
   mx_arrays outputs = mx_graph_apply_tapped(&b, graph, inputs, &executor->monitor,
                                             tapped ? kept + inputs.count : NULL);
-  for (int i = 0; i < outputs.count && !b.failed; i++)
-    deliver_output(&b, executor, i, kept[count - outputs.count + i] = mx_retain(outputs.items[i]));
+  for (int i = 0; i < outputs.count && !b.failed; i++) {
+    deliver_output(&b, executor, i, outputs.items[i]);
+    kept[count - outputs.count + i] = mx_retain(outputs.items[i]);
+  }
   forget_latest(executor); // the monitor may have run a pass
   executor->recorded = (mx_arrays){kept, count};
   if (b.failed)
@@ -102,14 +104,14 @@ static void deliver_gradient(mx_builder *b, const mx_executor *executor, int ind
     return;
   if (adds) {
     mx_array *terms[] = {gradient, mx_fn_cast_to(b, sum, gradient->dtype)};
-    mx_apply(b, &(mx_call){&mx_def_elemwise_add, NULL, terms, &gradient, 2, .out_count = 1});
-    sum = gradient;
+    sum = gradient; // in place
+    mx_apply(b, &(mx_call){&mx_def_elemwise_add, NULL, terms, &sum, 2, .out_count = 1});
   }
   if (!sum) {
     mx_array_will_overwrite(gradient);
     mx_builder_check(b, mx_array_zero(gradient));
   } else if (!b->failed) {
-    mx_array_assign(executor->gradients.items[index], sum);
+    mx_array_assign(gradient, sum);
   }
 }
 
@@ -125,7 +127,7 @@ static void backward_unplanned(mx_builder *b, const mx_executor *executor, mx_ar
     sums = mx_tape_gradients(b, &pass, wanted);
   for (int i = 0; i < count; i++)
     deliver_gradient(b, executor, i, i < sums.count ? sums.items[i] : NULL);
-  if (sums.count > count)
+  if (sums.items && sums.count > count)
     mx_graph_show_gradients(b, &executor->graph, &executor->monitor, sums.items + count);
 }
 

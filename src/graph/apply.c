@@ -78,7 +78,7 @@ static void *settled_params(const application *job, const mx_graph_node *at) {
   const mx_node *node = at->node;
   const mx_param *open = mx_infer_open_param(node, job->b->np_shape);
   const mx_param *place = node->input_count ? NULL : node->op->device_param;
-  bool closes = open && mx_shape_known(&job->shapes[at->first_value]);
+  bool closes = open && job->shapes && mx_shape_known(&job->shapes[at->first_value]);
   void *params = NULL;
   if (!(closes || place) ||
       !mx_builder_check(job->b, !(params = mx_params_copy(node->op, node->params))))

@@ -45,7 +45,7 @@ static void step(mx_builder *b, loop *job, const mx_body *body) {
 static mx_arrays finish(mx_builder *b, loop *job, mx_arrays like, int64_t length) {
   const mx_control_flow *self = job->self;
   mx_arrays outputs = mx_builder_list(b, self->made.op.output_count, NULL);
-  for (int k = 0; !b->failed && k < self->stacked_count; k++) {
+  for (int k = 0; !b->failed && k < MX_MIN(self->stacked_count, like.count); k++) {
     const mx_array *row = like.items[k];
     int64_t taken = job->steps.count, width = mx_array_size(row);
     mx_arrays parts = mx_builder_list(b, taken + (taken < length), NULL);

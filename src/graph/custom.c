@@ -13,18 +13,18 @@ typedef struct {
 } custom;
 
 // Never released: a request may be running in another thread.
-static mx_callback provider;
+static mx_callback chosen;
 
-void mx_custom_set_provider(mx_callback chosen) {
+void mx_custom_set_provider(mx_callback provider) {
   mx_lock();
-  provider = chosen;
+  chosen = provider;
   mx_unlock();
 }
 
 // Consumes `request`. `arguments` has a free first place, for it.
 static int send(const custom *self, json_t *request, mx_arrays arguments, mx_arrays results) {
   mx_lock();
-  mx_callback own = provider;
+  mx_callback own = chosen;
   mx_unlock();
   char *text =
       json_object_set(request, "attributes", self->attributes) ? NULL : json_dumps(request, 0);

@@ -40,7 +40,7 @@ static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
   for (int i = 0; i < node->attributes.count; i++)
     status |= json_object_set_new(attributes, node->attributes.items[i].key,
                                   json_string(node->attributes.items[i].value));
-  for (int i = 0; i < node->input_count; i++) {
+  for (int i = 0; node->op && i < node->input_count; i++) {
     bool mutated = node->op->inputs[mx_op_input_port(node->op, i)].mutated;
     if (node->inputs[i].node)
       status |= json_array_append_new(inputs, pack_entry(graph, node->inputs[i], mutated));

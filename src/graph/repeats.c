@@ -66,9 +66,8 @@ static mx_node *find_twin(merger *job, int index) {
   // Each head needs an array of its own in any case.
   if (first < 0 || (job->fates[first].is_head && job->fates[index].is_head))
     return NULL;
-  sign(job, job->graph->nodes.items[first].node, &other);
-  bool same =
-      own.count == other.count && memcmp(own.words, other.words, own.count * sizeof(int64_t)) == 0;
+  bool same = sign(job, job->graph->nodes.items[first].node, &other) && own.count == other.count &&
+              memcmp(own.words, other.words, own.count * sizeof(int64_t)) == 0;
   return same ? job->fates[first].stand_in : NULL;
 }
 
@@ -96,7 +95,7 @@ int mx_graph_merge_repeats(mx_graph *merged, const mx_graph *graph) {
   mx_symbol *symbol = mx_builder_hold(owner, mx_symbol_new());
   if ((job.fates = mx_builder_alloc(owner, graph->nodes.count, sizeof(fate))))
     mark_special(&job);
-  for (int i = 0; !owner->failed && i < graph->nodes.count; i++) {
+  for (int i = 0; job.fates && !owner->failed && i < graph->nodes.count; i++) {
     mx_node *twin = find_twin(&job, i);
     job.fates[i].stand_in = twin ? twin : with_merged_inputs(&job, graph->nodes.items[i].node);
   }

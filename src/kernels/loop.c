@@ -17,6 +17,7 @@ void mx_loop_add(mx_loop *loop, const int64_t *strides) {
 void mx_loop_add_broadcast(mx_loop *loop, const mx_shape *shape) {
   int64_t *strides = loop->strides[loop->operand_count++], stride = 1;
   for (int axis = loop->shape.ndim - 1, own = shape->ndim - 1; axis >= 0; axis--, own--) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no shape passes MX_MAX_DIMS
     int64_t size = own >= 0 ? shape->dim[own] : 1;
     strides[axis] = size == 1 ? 0 : stride;
     stride *= size;

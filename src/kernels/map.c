@@ -62,6 +62,7 @@ static void map_row(void *context, const int64_t *offsets, int64_t count) {
 mx_dtype mx_map_dtype(const mx_call *call) {
   unsigned wide = 0;
   for (int k = 0; k < call->in_count + call->out_count; k++)
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): an array's dtype is known
     wide |= MX_ONLY(mx_dtype_wide(mx_call_operand(call, k)->dtype));
   return wide == MX_ONLY(MX_FLOAT32)                         ? MX_FLOAT32
          : wide == MX_ONLY(MX_INT64) && call->op->map->int64 ? MX_INT64

@@ -86,6 +86,7 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
     emit(b, kernel, call, target);
   else if (op->compose)
     mx_rules_compose(b, call, common);
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an operator has one of the three bodies
   else if (mx_dtype_in(common, op->kernel->dtypes))
     emit(b, op->kernel, call, target);
   else

@@ -257,7 +257,7 @@ void mx_params_free(const mx_op *op, void *params) {
 }
 
 void mx_signature_add(mx_signature *signature, int64_t word) {
-  if (signature->count < MX_COUNT(signature->words))
+  if (signature->count >= 0 && signature->count < MX_COUNT(signature->words))
     signature->words[signature->count] = word;
   signature->count++;
 }

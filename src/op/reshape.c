@@ -38,7 +38,8 @@ static bool expand_codes(mx_builder *b, const mx_shape *from, const mx_shape *co
       mx_shape_append(b, to, from->dim[axis] * from->dim[axis + 1]);
       axis += 2;
     } else if (code == SPLIT && axis < from->ndim && at + 2 < codes->ndim &&
-               split(b, to, from->dim[axis++], codes->dim[at + 1], codes->dim[at + 2])) {
+               split(b, to, from->dim[axis], codes->dim[at + 1], codes->dim[at + 2])) {
+      axis++;
       at += 2;
     } else {
       return false;
