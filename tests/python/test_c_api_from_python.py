@@ -125,5 +125,5 @@ def test_every_function_refuses_null_pointers():
         if ("*" in params or "Handle" in params) and not name.startswith(ONLY_LISTS):
             _LIB.NNAPISetLastError(b"")
             status = getattr(_LIB, name)(*[None] * len(params.split(",")))
-            assert status == (0 if "Free" in name else -1), name
+            assert status == (0 if "Free" in name or "Deleter" in name else -1), name
             assert bool(_LIB.MXGetLastError()) == bool(status), name

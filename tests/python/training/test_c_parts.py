@@ -8,8 +8,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+ONLY_IN_PYTHON = ("test", "groupadagrad")
 OPTIMIZERS = [
-    *((name, {}) for name in sorted(mx.optimizer.Optimizer.opt_registry) if name != "test"),
+    *(
+        (name, {})
+        for name in sorted(mx.optimizer.Optimizer.opt_registry)
+        if name not in ONLY_IN_PYTHON
+    ),
     *((name, {"momentum": 0.8}) for name in ("sgd", "nag", "dcasgd", "lars", "lbsgd")),
     ("signum", {"momentum": 0, "wd_lh": 0.1}),
     ("signum", {"momentum": 0.5, "wd_lh": 0.1}),
@@ -249,4 +254,4 @@ def test_every_class_is_compared():
     metrics = classes_in(mx.metric, mx.metric.EvalMetric)
     assert metrics - {each[0] for each in METRICS} == {"CompositeEvalMetric", "CustomMetric"}
     initializers = classes_in(mx.init, mx.init.Initializer)
-    assert initializers - {each[0] for each in INITIALIZERS} == {"Orthogonal"}
+    assert initializers - {each[0] for each in INITIALIZERS} == {"Orthogonal", "FusedRNN"}
