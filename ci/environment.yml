@@ -13,6 +13,7 @@ dependencies:
   - jansson=2.15
   - libopencv=4.13.*=headless*
   - dlpack=1
+  - mpich=5.0
   - pyyaml=6
   - tqdm=4
   - pytest=9
