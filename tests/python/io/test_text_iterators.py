@@ -176,7 +176,7 @@ def test_a_table_as_people_save_it(save, text, options):
         ("1,5,2,5\n", {}, r"line 1: the row has 4 values, where data_shape \(2,\) has 2"),
         ("1,2\n" * 50 + "3\n", {}, "line 51, column 2: the row ends"),
         ("\n", {}, r"a\.csv has no samples"),
-        (gzip.compress(b"1,2\n"), {}, "compressed"),
+        (gzip.compress(b"1,2\n", mtime=0), {}, "compressed"),
         ("1,2\n", {"label_csv": "/none.csv"}, r"none\.csv: No such file"),
         ("1,2\n", {"label_csv": "/dev/null"}, "not a regular file"),
         ("1,2\n", {"delimiter": ", "}, "one character"),
