@@ -11,3 +11,7 @@ dependencies:
       - mxnet==1.9.1
       - numpy==1.23.5
       - scipy==1.11.4
+      # For tests in which this Python, with its old NumPy, imports either library.
+      - gluoncv==0.10.5.post0
+      - pandas==2.2.3
+      - bokeh==3.6.3

@@ -18,6 +18,14 @@ def oracle():
     worker.stop()
 
 
+@pytest.fixture(scope="module")
+def ours(oracle):
+    """This library in 1.9.1's Python, which has NumPy 1, GluonCV, pandas and Bokeh."""
+    worker = Oracle(os.environ["MXNET_ORACLE_PYTHON"], ours=True)
+    yield worker
+    worker.stop()
+
+
 def here(function, *arguments):
     return function(*arguments)
 

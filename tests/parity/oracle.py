@@ -36,8 +36,11 @@ def _send(stream, message):
 
 
 class Oracle:
-    def __init__(self, python):
+    """With `ours`, that Python imports this checkout in place of the wheel."""
+
+    def __init__(self, python, ours=False):
         self._python = python
+        self._ours = ours
         self._process = None
 
     def _start(self):
@@ -47,19 +50,20 @@ class Oracle:
         settings["MXNET_MKLDNN_ENABLED"] = "0"
         settings["MXNET_USE_MKLDNN_RNN"] = "0"  # with only the first, RNN reads garbage
         self._process = subprocess.Popen(
-            [self._python, "-I", "-B", __file__],
+            [self._python, "-s" if self._ours else "-I", "-B", __file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | settings,
         )
         # A process that cannot start must fail the tests; an OracleError would only skip them.
         try:
-            version, has_library = pickle.load(self._process.stdout)
+            version, is_wheel = pickle.load(self._process.stdout)
         except EOFError:
-            version, has_library = None, False
-        if (version, has_library) != ("1.9.1", True):
+            version, is_wheel = None, False
+        if (version, is_wheel) != ("1.9.1", not self._ours):
             self.stop()
-            raise RuntimeError(f"{self._python} does not import the mxnet 1.9.1 wheel")
+            wanted = "this checkout" if self._ours else "the mxnet 1.9.1 wheel"
+            raise RuntimeError(f"{self._python} does not import {wanted}")
 
     def stop(self):
         process, self._process = self._process, None

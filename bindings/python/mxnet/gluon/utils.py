@@ -1,6 +1,7 @@
 """Splitting batches over devices, clipping gradients, and other small tools."""
 
 import itertools
+import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from types import TracebackType
@@ -21,6 +22,7 @@ __all__ = [
     "check_sha1",
     "clip_global_norm",
     "download",
+    "replace_file",
     "shape_is_known",
     "split_and_load",
     "split_data",
@@ -86,6 +88,11 @@ def clip_global_norm(
     for array in arrays:
         array *= scale.as_in_context(array.context).astype(array.dtype, copy=False)
     return norm.asscalar() if check_isfinite else norm
+
+
+def replace_file(src: str, dst: str) -> None:
+    """Move a file over another in one step."""
+    os.replace(src, dst)
 
 
 def shape_is_known(shape: Sequence[int] | None) -> bool:

@@ -200,6 +200,16 @@ class Symbol(Arithmetic, Binding, Methods):
         base.check_call(base._LIB.MXSymbolPrint(self.handle, ctypes.byref(text)))
         return base.py_str(text.value or b"")
 
+    def _gen_atomic_symbol(self) -> Symbol:
+        """The same operator and parameters, on no inputs yet."""
+        made = ctypes.c_void_p()
+        base.check_call(base._LIB.MXGenAtomicSymbolFromSymbol(self.handle, ctypes.byref(made)))
+        return Symbol(made)
+
+    def gradient(self, wrt: Iterable[str]) -> NoReturn:
+        """Raises MXNetError, as in MXNet."""
+        raise base.MXNetError("a symbol's gradient is not a symbol: bind it, and call backward")
+
     def as_nd_ndarray(self) -> Symbol:
         """The symbol itself."""
         return self
