@@ -339,7 +339,7 @@
   doc: The input where it is positive, and zero elsewhere.
   inputs: [data]
   map: 0 if data <= 0 else data
-  grad: {data: dy if output > 0 else 0}
+  grad: {data: dy if output > 0 else output} # which is 0, or NaN
   examples: [{data: [-1, 2], gives: [0, 2]}]
 
 - name: sigmoid

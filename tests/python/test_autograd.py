@@ -302,6 +302,15 @@ def test_the_tape_owns_a_function_until_the_pass():
     assert not alive()
 
 
+def test_relu_passes_nan_back():
+    x = nd.array([-1, 0, 2, np.nan])
+    x.attach_grad()
+    with autograd.record():
+        y = x.relu()
+    y.backward()
+    np.testing.assert_array_equal(x.grad.asnumpy(), [0, 0, 1, np.nan])
+
+
 def test_third_derivative_of_sin():
     points, step = np.linspace(-3, 3, 13), 1e-5
 

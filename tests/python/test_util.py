@@ -54,3 +54,8 @@ def test_questions_about_keys():
     ndarray.check_boolean_array_dimension((2, 3, 4), 1, (3, 4))
     with pytest.raises(IndexError, match="mask"):
         ndarray.check_boolean_array_dimension((2, 3, 4), 1, (2,))
+
+
+def test_a_plug_in_is_refused_by_name():
+    with pytest.raises(mx.MXNetError, match=r"libextra\.so: C\+\+ plug-ins"):
+        mx.library.load("libextra.so")

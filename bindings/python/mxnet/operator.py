@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from . import _custom, base
+from .base import NDArrayHandle as NDArrayHandle  # programs get it by `import *` from here
 from .context import Context
 from .ndarray import NDArray
 from .symbol import Symbol

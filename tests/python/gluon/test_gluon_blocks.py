@@ -264,3 +264,18 @@ def test_pretrained_weights_come_from_root(tmp_path):
     net.save_parameters(tmp_path / "resnet18_v1-a0666292.params")
     loaded = vision.resnet18_v1(pretrained=True, root=tmp_path, classes=2)
     assert_array_equal(loaded.output.weight.data().asnumpy(), np.ones((2, 512)))
+
+
+def test_load_finds_children_whose_keys_are_automatic_names(tmp_path):
+    def build():
+        net = nn.Sequential()
+        for layer in (nn.Dense(3), nn.Dense(2)):
+            net.register_child(layer, layer.name)
+        return net
+
+    saved, loaded, x = build(), build(), nd.ones((1, 4))
+    saved.initialize()
+    expected = saved(x).asnumpy()
+    saved.save(tmp_path / "net")
+    loaded.load(tmp_path / "net")
+    assert (loaded(x).asnumpy() == expected).all()

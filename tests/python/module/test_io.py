@@ -88,6 +88,12 @@ def test_bad_arguments(options, message):
         mx.io.NDArrayIter(np.zeros(4), **options)
 
 
+def test_labels_beyond_the_data_are_left_with_a_warning():
+    with pytest.warns(UserWarning, match="the first 2 of each"):
+        batches = mx.io.NDArrayIter(np.zeros(2), np.arange(5), batch_size=2)
+    assert [batch.label[0].asnumpy().tolist() for batch in batches] == [[0, 1]]
+
+
 @pytest.mark.parametrize(("restart", "second"), [(True, [0, 1, 0]), (False, [1, 0, 1])])
 def test_resizing(restart, second):
     iterator = mx.io.ResizeIter(counting(2, 1), 3, reset_internal=restart)

@@ -198,3 +198,9 @@ def test_functions_import_from_the_module_of_the_class():
     from mxnet.symbol.symbol import Group, var
 
     assert Group([var("a"), var("b")]).list_outputs() == ["a", "b"]
+
+
+def test_an_atomic_symbol_keeps_the_operator_and_not_the_inputs():
+    total = mx.sym.sum(mx.sym.var("a") * 2, axis=1)
+    again = total._gen_atomic_symbol()(mx.sym.var("b"))
+    assert again.eval(b=mx.nd.ones((2, 3)))[0].asnumpy().tolist() == [3, 3]

@@ -1,5 +1,6 @@
 """Batches cut from arrays in memory or on disk."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -67,9 +68,13 @@ class NDArrayIter(DataIter):
             if not 0 <= self._axis < len(source.shape):
                 raise ValueError(f"{name}, of shape {source.shape}, has no N in {self.layout!r}")
             counts.append((name, source.shape[self._axis]))
-        if len({count for _, count in counts}) > 1:
-            raise ValueError(f"the arrays differ in their number of samples: {counts}")
-        return counts[0][1]
+        first, sizes = counts[0][1], {count for _, count in counts}
+        problem = f"the arrays differ in their number of samples: {counts}"
+        if min(sizes) < first:
+            raise ValueError(problem)
+        if len(sizes) > 1:
+            warnings.warn(f"{problem}; the first {first} of each are used", stacklevel=3)
+        return first
 
     @property
     def provide_data(self) -> list[DataDesc]:

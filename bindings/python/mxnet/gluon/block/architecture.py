@@ -27,16 +27,30 @@ def describe(block: "Block", positions: Iterator[int] | None = None) -> dict[str
     return {key: entry}
 
 
-def hybridized_blocks(
+def match(
     block: "Block", description: dict[str, Any], positions: Iterator[int] | None = None
-) -> list["Block"]:
-    """Check `block` against a description, and return the blocks that it marks as hybridized."""
+) -> list[tuple["Block", dict[str, Any]]]:
+    """Check `block` against a description, and pair it and all below it with their entries."""
     positions = positions or count()
     key = _key(block, positions)
     if key not in description:
         raise ValueError(f"The saved model has no '{key}' where this one has '{block.name}'")
     entry = description[key]
-    found = [block] if entry.get("hybridized") else []
+    pairs = [(block, entry)]
     for child in block._children.values():
-        found += hybridized_blocks(child, entry, positions)
-    return found
+        pairs += match(child, entry, positions)
+    return pairs
+
+
+def restore_keys(pairs: list[tuple["Block", dict[str, Any]]]) -> None:
+    """Give children their saved keys, which name their parameters in the file.
+
+    A block may make those keys of its children's automatic names, which differ between builds.
+    """
+    saved_names = {id(block): entry.get("orig_name") for block, entry in pairs}
+    for block, entry in pairs:
+        children = list(block._children.values())
+        keys = [entry.get("children", {}).get(saved_names[id(child)]) for child in children]
+        if None not in keys and len(set(keys)) == len(children):
+            block._children.clear()
+            block._children.update(zip(keys, children, strict=True))

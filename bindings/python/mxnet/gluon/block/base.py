@@ -222,10 +222,12 @@ class Block:
         Blocks that were hybridized are again, and trace their graphs at their next call.
         """
         description = json.loads(Path(f"{prefix}-model.json").read_text())
-        hybridized = architecture.hybridized_blocks(self, description)
+        pairs = architecture.match(self, description)
+        architecture.restore_keys(pairs)
         self.load_parameters(f"{prefix}-model.params")
-        for block in hybridized:
-            block.hybridize()
+        for block, entry in pairs:
+            if entry.get("hybridized"):
+                block.hybridize()
 
     def _graph_description(self) -> dict[str, Any]:
         """Return what `save` records about this block's graph."""
