@@ -17,13 +17,13 @@ CONSTANTS = {"pi": math.pi, "inf": math.inf}
 ROUNDING = {"floor", "ceil", "trunc", "round"}
 CHEAP = ROUNDING | {"abs", "sqrt", "copysign", "isnan", "isinf"}
 LIBM = CHEAP | {
-    *("sin", "cos", "tan", "sinh", "cosh", "expm1", "log1p", "log2", "log10", "exp2", "cbrt"),
+    *("sin", "cos", "tan", "sinh", "cosh", "log2", "log10", "exp2", "cbrt"),
     *("arcsin", "arccos", "arctan", "arctan2", "arcsinh", "arccosh", "arctanh"),
-    *("hypot", "erf", "erfc", "gamma"),
+    *("hypot", "erfc", "gamma"),
 }
-C_NAMES = {"abs": "fabs", "gamma": "tgamma"}
-TYPED = {"exp", "log", "tanh"}
-WIDE = {"erfinv": "mx_erfinv", "gammaln": "mx_lgamma", "polygamma": "mx_polygamma"}
+C_NAMES = {"abs": "fabs", "gamma": "tgamma", "erfinv": "mx_erfinv"}
+TYPED = {"exp", "expm1", "log", "log1p", "tanh", "erf", "erfinv"}
+WIDE = {"gammaln": "mx_lgamma", "polygamma": "mx_polygamma"}
 FUNCTIONS = LIBM | TYPED | set(WIDE)
 
 OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}

@@ -104,7 +104,7 @@ symbols:
     Infers from a dtype's code, or -1, for each variable.
   ? "symbol_apply_made(string op, string name, strings attributes, symbols inputs,
     symbols subgraphs) -> symbol result"
-  : The same as symbol_apply for Custom, _foreach, _while_loop and _cond.
+  : The same as symbol_apply for Custom, _foreach, _while_loop, _cond and _CachedOp.
   "symbol_cut(symbol self, string name) -> symbol inside, symbol outside":
     The nodes whose __subgraph_name__ is `name`, and what each of their variables stands for.
   "custom_set_provider(callback provider)":

@@ -74,9 +74,9 @@
     How boxes differ from anchors, both as corners: the middle's shift as a share of the anchor's
     sides, and the logarithms of the ratios of the sides.
   body: |
-    anchors, boxes = convert_boxes(anchors, True), convert_boxes(boxes, True)
-    sides = slab(anchors, 2, 2, 2)
-    _join((slab(boxes, 2, 0, 2) - slab(anchors, 2, 0, 2)) / sides, log(slab(boxes, 2, 2, 2) / sides), axis=2)
+    low, high, box_low, box_high = slab(anchors, 2, 0, 2), slab(anchors, 2, 2, 2), slab(boxes, 2, 0, 2), slab(boxes, 2, 2, 2)
+    sides = high - low
+    _join(((box_low + box_high) - (low + high)) / (2 * sides), log((box_high - box_low) / sides), axis=2)
 
 - function: "offset_boxes(anchors: tensor, offsets: tensor, limit: float) -> tensor"
   doc: |

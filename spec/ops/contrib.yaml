@@ -12,24 +12,32 @@
   grad: {data: dy * (2 * a * data + b)}
   examples: [{data: [0, 1, 2], a: 1, b: 2, c: 3, gives: [3, 6, 11]}]
 
+- name: _apart
+  doc: 1 where a is not close to b. Integers that differ may be equal as floats, which `same` tells.
+  private: true
+  inputs: [a, b, same]
+  params: &tolerances
+    rtol: float = 1e-5 | The relative tolerance.
+    atol: float = 1e-8 | The absolute tolerance.
+    equal_nan: bool = True | Take two NaNs to be close.
+  accepts: floats
+  map: |
+    gap = abs(a - b) + (a == b)
+    not (same or (equal_nan and a != a and b != b) or (gap <= atol + rtol * abs(b) and gap < inf))
+  grad: none
+  examples: [{a: [1, 1, 1], b: [1, 1, 2], same: [1, 0, 0], gives: [0, 1, 1]}]
+
 - name: _contrib_allclose
   doc: >
     Gives 1 if no element of a is further than atol + rtol |b| from that of b, and 0 otherwise. An
     infinity is close only to itself.
   inputs: [a, b]
-  params:
-    rtol: float = 1e-5 | The relative tolerance.
-    atol: float = 1e-8 | The absolute tolerance.
-    equal_nan: bool = True | Take two NaNs to be close.
+  params: *tolerances
   dtypes: {output: uint8}
   deduce: {a: b.shape, b: a.shape}
   compose: |
-    equal = a == b or (a != a and b != b) if equal_nan else a == b
-    # Integers that differ may be equal as floats, but they are at least 1 apart.
-    first, second = cast_to(a, float64), cast_to(b, float64)
-    gap = abs(first - second) + (first == second)
-    near = cast_to(equal, float64) or (gap <= atol + rtol * abs(second) and gap < inf)
-    view(cast_to(_sum(not near, shape=[1] * a.ndim) == 0, uint8), [])
+    apart = _apart(cast_to(a, float64), cast_to(b, float64), cast_to(a == b, float64), **params)
+    view(cast_to(_sum(apart, shape=[1] * a.ndim) == 0, uint8), [])
   grad: none
   cases:
     - {a: [2, 3], b: [2, 3]}

@@ -30,6 +30,19 @@
     orders = gammaln(x + successes) - gammaln(x + 1) - gammaln(successes)
     as_density(orders + successes * log(chance) + times_log(x, 1 - chance), inside, is_log)
 
+- name: _within
+  doc: One value where the data is between two bounds, and another elsewhere.
+  private: true
+  inputs: [data, low, high, inside]
+  params:
+    outside: float = 0 | The value beyond the bounds.
+  accepts: floats
+  map: outside if data < low or data > high else inside
+  shape: broadcast
+  grad: {inside: 0 if data < low or data > high else dy}
+  domain: {data: {whole: [-3, 3]}, low: [-1.9, -1.1], high: [1.1, 1.9]}
+  examples: [{data: [0, 2], low: [0], high: [1], inside: [5], gives: [5, 0]}]
+
 - name: _random_pdf_uniform
   aliases: [random_pdf_uniform]
   doc: The density of the uniform distribution from low to high.
@@ -40,8 +53,8 @@
   deduce: {low: high.shape, high: low.shape}
   compose: |
     x, least, most = cast_to(sample, wide(sample.dtype)), beside_samples(low, sample), beside_samples(high, sample)
-    inside = cast_to(not (x < least or x > most), sample.dtype)
-    as_density(-log(most - least), inside, is_log)
+    level = -log(most - least)
+    cast_to(_within(x, least, most, level if is_log else exp(level), outside=-inf if is_log else 0.0), sample.dtype)
   domain: {sample: [-0.9, 0.9], low: [-2, -1], high: [1, 2]}
   examples:
     - {sample: [[0.5, 2]], low: [0], high: [2], gives: [[0.5, 0.5]]}

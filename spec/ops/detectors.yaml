@@ -14,9 +14,10 @@
 - function: "boxes_at(shapes: tensors, xs: tensor, ys: tensor) -> tensor"
   doc: Each of some boxes moved to each point of a grid, as (1, rows * columns * boxes, 4).
   body: |
-    grid = [ys.size, xs.size, 1]
-    x, y = view(xs, [xs.size, 1]), view(ys, [ys.size, 1, 1])
-    boxes = side_by_side([x, y, x, y], grid) + view(_join(shapes, axis=0), [len(shapes), 4])
+    # A row of the grid is one long axis, on which x and y take turns.
+    is_y = view(expand(iota(2, xs.dtype), [2 * len(shapes), 2]), [4 * len(shapes)])
+    row = view(xs, [xs.size, 1]) * (1 - is_y) + _join(shapes, axis=0)
+    boxes = view(ys, [ys.size, 1]) * view(expand(is_y, row.shape), [row.size]) + view(row, [row.size])
     view(boxes, [1, boxes.size // 4, 4])
 
 - function: "checked_anchors(anchor: tensor) -> int"

@@ -168,7 +168,7 @@
         return take(taller, border_positions(columns, left, right, kind), axis=1)
     rest = 0.0 if values else value
     color = [one_real(values[k] if k < len(values) else rest, float64) for k in range(shape[2])]
-    canvas = expand(nearest_pixels(_join(color, axis=0), src.dtype), shape)
+    canvas = expand(expand(nearest_pixels(_join(color, axis=0), src.dtype), shape[1:]), shape)
     _window_put(canvas, src, begin=[top, left, 0], step=[1, 1, 1])
   examples:
     - {src: [[[1], [2]]], top: 0, bot: 0, left: 1, right: 2, value: 9, gives: [[[9], [1], [2], [9], [9]]]}
@@ -221,8 +221,9 @@
 - function: "flipped_or_not(data: tensor, axis: int) -> tensor"
   doc: One image, reversed along an axis half of the time.
   body: |
-    heads = cast_to(draw("uniform", 0, 1, [1], float32) < 0.5, data.dtype)
-    reverse(data, axis=axis) if heads else one_image(data)
+    heads = cast_to(draw("uniform", 0, 1, [1], float32) < 0.5, int64)
+    own = iota(one_image(data).shape[axis], int64)
+    take(data, own.size - 1 - own if heads else own, axis=axis) if data.size else data
 
 - name: _image_random_flip_left_right
   aliases: [_npx__image_random_flip_left_right]
@@ -283,6 +284,16 @@
     - {data: [3, 2, 4], mean: [0.5, -1, 0], std: [2, 0.5, 1]}
     - {data: [2, 1, 3, 2], mean: [1], std: [4]}
 
+- name: _between
+  doc: The point that lies a share of the way from one value to another.
+  private: true
+  inputs: [first, second, share]
+  accepts: floats
+  map: first * (1 - share) + second * share
+  shape: broadcast
+  grad: {first: dy * (1 - share), second: dy * share, share: dy * (second - first)}
+  examples: [{first: [2], second: [6], share: [0.25], gives: [3]}]
+
 - function: "stretch_linearly(data: tensor, axis: int, size: int, align_corners: bool) -> tensor"
   doc: Gives one axis another size, by linear interpolation.
   body: |
@@ -295,7 +306,7 @@
         start, step = 0.0, (old - 1) / max(size - 1, 1)
     places = clip(_sequence(size=size, dtype=float64, start=start, step=step), 0, old - 1)
     share = along_axis(cast_to(places - floor(places), data.dtype), axis, data.ndim)
-    take(data, places, axis=axis) * (1 - share) + take(data, ceil(places), axis=axis) * share
+    _between(take(data, places, axis=axis), take(data, ceil(places), axis=axis), share)
 
 - function: "resized_side(mode: string, old: int, given: int, scale: float) -> int"
   doc: One side of BilinearResize2D's output, in any mode but `like`.

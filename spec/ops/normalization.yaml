@@ -162,10 +162,14 @@
     knorm: float = 2 | The constant term.
     nsize: int in 1.. | The number of channels in a sum, which must be odd.
   accepts: floats
-  shape: same
-  compose: |
+  shape: |
     require(nsize % 2 == 1, f"nsize must be odd, not {nsize}")
-    channels = channel_count(data)
+    channel_count(data)
+    data.shape
+  deduce: {data: output.shape}
+  fast: [cpu.lrn]
+  compose: |
+    channels = data.shape[1]
     reach = min(nsize // 2, channels)
     precise = cast_to(data, wide(data.dtype))
     origin, unit = [0] * data.ndim, [1] * data.ndim

@@ -52,6 +52,17 @@ void mx_loop_simplify(mx_loop *loop) {
   loop->shape.ndim = kept;
 }
 
+mx_loop_axis mx_loop_take_short_axis(mx_loop *loop, int64_t longest) {
+  int last = loop->shape.ndim - 1;
+  mx_loop_axis axis = {loop->shape.dim[last]};
+  if (last == 0 || axis.size == 0 || axis.size > MX_MIN(longest, loop->shape.dim[last - 1]))
+    return (mx_loop_axis){1};
+  for (int k = 0; k < loop->operand_count; k++)
+    axis.strides[k] = mx_loop_step(loop, k);
+  loop->shape.ndim--;
+  return axis;
+}
+
 static void move(const mx_loop *loop, int axis, int64_t steps, int64_t *offsets) {
   for (int k = 0; k < loop->operand_count; k++)
     offsets[k] += steps * loop->strides[k][axis];

@@ -29,6 +29,16 @@ static inline int64_t mx_loop_step(const mx_loop *loop, int operand) {
   return loop->strides[operand][loop->shape.ndim - 1];
 }
 
+// A last axis that is taken out of a loop, with each operand's stride along it.
+typedef struct {
+  int64_t size, strides[MX_LOOP_OPERANDS];
+} mx_loop_axis;
+
+// A call for each row costs more than a short row does. This takes the last axis out of a
+// simplified loop, for the task to walk, if it is no longer than `longest` or than the axis before
+// it. Otherwise the result has size 1.
+mx_loop_axis mx_loop_take_short_axis(mx_loop *loop, int64_t longest);
+
 // Handles `count` neighbours along the last axis, given each operand's offset at the first.
 typedef void mx_row_task(void *context, const int64_t *offsets, int64_t count);
 

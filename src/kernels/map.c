@@ -4,7 +4,7 @@
 #include "kernels/loop.h"
 #include "kernels/strided.h"
 
-enum { TILE = 256 };
+enum { TILE = 256, SHORT_ROW = 32 };
 
 typedef struct {
   const mx_call *call;
@@ -14,36 +14,44 @@ typedef struct {
   bool written[MX_LOOP_OPERANDS];
   bool direct; // every operand is contiguous along a row, and of `dtype`
   mx_loop loop;
+  mx_loop_axis columns; // the short axis, if any, that a tile takes with each position of a row
 } mapping;
 
 static void *element(const mx_array *array, int64_t offset) {
   return (char *)array->data + offset * mx_dtype_size(array->dtype);
 }
 
-// Operands of another dtype, or constant along the row, pass through small buffers.
+// Operands of another dtype, or that broadcast within a tile, pass through small buffers. Those
+// that are written never broadcast.
 static void map_row_in_tiles(const mapping *job, const int64_t *offsets, int64_t count) {
-  _Alignas(64) char tiles[MX_LOOP_OPERANDS][TILE * sizeof(double)];
+  _Alignas(64) char tiles[MX_LOOP_OPERANDS][TILE * sizeof(double)], packed[TILE * sizeof(double)];
   void *pointers[MX_LOOP_OPERANDS] = {0};
   int operands = job->loop.operand_count;
-  for (int64_t done = 0; done < count; done += TILE) {
-    int64_t part = MX_MIN(TILE, count - done);
+  int64_t columns = job->columns.size, most = TILE / columns;
+  for (int64_t done = 0; done < count; done += most) {
+    int64_t rows = MX_MIN(most, count - done), part = rows * columns;
     for (int k = 0; k < operands; k++) {
       const mx_array *array = job->operands[k];
-      bool constant = mx_loop_step(&job->loop, k) == 0;
-      void *first = element(array, offsets[k] + (constant ? 0 : done));
-      pointers[k] = !constant && array->dtype == job->dtype ? first : tiles[k];
-      if (constant && done == 0) {
+      mx_block_steps steps = {mx_loop_step(&job->loop, k), job->columns.strides[k]};
+      bool dense = steps.row == columns && (columns == 1 || steps.column == 1);
+      void *first = element(array, offsets[k] + done * steps.row);
+      pointers[k] = dense && array->dtype == job->dtype ? first : tiles[k];
+      if (pointers[k] == first || k >= job->call->in_count || (steps.row == 0 && done > 0))
+        continue;
+      if (steps.row == 0 && steps.column == 0) {
         mx_convert(tiles[k], job->dtype, first, array->dtype, 1);
         mx_fill(tiles[k], part, tiles[k], mx_dtype_size(job->dtype));
-      } else if (!constant && pointers[k] != first && k < job->call->in_count) {
-        mx_convert(tiles[k], job->dtype, first, array->dtype, part);
+        continue;
       }
+      if (!dense)
+        mx_pack_block(packed, first, steps, rows, columns, mx_dtype_size(array->dtype));
+      mx_convert(tiles[k], job->dtype, dense ? first : packed, array->dtype, part);
     }
     job->run(part, pointers, job->call->params);
     for (int k = 0; k < operands; k++)
       if (job->written[k] && pointers[k] == tiles[k])
-        mx_convert(element(job->operands[k], offsets[k] + done), job->operands[k]->dtype, tiles[k],
-                   job->dtype, part);
+        mx_convert(element(job->operands[k], offsets[k] + done * columns), job->operands[k]->dtype,
+                   tiles[k], job->dtype, part);
   }
 }
 
@@ -84,10 +92,11 @@ static int run_map(const mx_call *call) {
   job.run = job.dtype == MX_FLOAT32 ? map->float32
             : job.dtype == MX_INT64 ? map->int64
                                     : map->float64;
-  job.direct = true;
+  job.columns = mx_loop_take_short_axis(&job.loop, SHORT_ROW);
+  job.direct = job.columns.size == 1;
   for (int k = 0; k < job.loop.operand_count; k++)
     job.direct &= job.operands[k]->dtype == job.dtype && mx_loop_step(&job.loop, k) == 1;
-  mx_loop_run(&job.loop, map->costly ? MX_GRAIN / 8 : MX_GRAIN, map_row, &job);
+  mx_loop_run(&job.loop, mx_grain_for(job.columns.size * (map->costly ? 8 : 1)), map_row, &job);
   return 0;
 }
 

@@ -1,5 +1,5 @@
 // The scalar functions of `map` expressions that C's library lacks, or cannot vectorise. The
-// float32 exp, log and tanh are branch-free and within 3 units in the last place.
+// float32 ones are branch-free and within 4 units in the last place.
 #pragma once
 
 #include <math.h>
@@ -34,12 +34,27 @@ MX_INLINE float mx_reduce_by_ln2(float x, int32_t *n) {
   return x - whole * MX_LN2_HIGH - whole * MX_LN2_LOW;
 }
 
+// Where `?:` would let the compiler branch around the work for `other`, and so not vectorise.
+MX_INLINE float mx_choose(int condition, float chosen, float other) {
+  int32_t mask = -condition, bits = MX_LITERAL(mx_float_bits, chosen).bits & mask;
+  return MX_LITERAL(mx_float_bits, .bits = bits | (MX_LITERAL(mx_float_bits, other).bits & ~mask))
+      .real;
+}
+
 MX_INLINE float mx_exp_float32(float x) {
   int32_t n;
-  float r = mx_reduce_by_ln2(x > 89 ? 89 : x < -104 ? 0 : x, &n);
+  float r = mx_reduce_by_ln2(mx_choose(x > 89, 89, mx_choose(x < -104, 0, x)), &n);
   // Two factors reach the subnormals and infinity. Far below, no subnormal is touched: it is slow.
   float result = (1 + mx_expm1_near_zero(r)) * mx_power_of_two(n / 2) * mx_power_of_two(n - n / 2);
-  return x < -104 ? 0 : result;
+  return mx_choose(x < -104, 0, result);
+}
+
+// This finds half of the result, so that the power of two is finite wherever the result is.
+MX_INLINE float mx_expm1_float32(float x) {
+  int32_t n;
+  float r = mx_reduce_by_ln2(mx_choose(x > 89, 89, mx_choose(x < -20, -20, x)), &n);
+  float scale = mx_power_of_two(n - 1), half = scale * mx_expm1_near_zero(r) + (scale - 0.5F);
+  return mx_choose(fabsf(x) < 0x1p-30F, x, half + half);
 }
 
 MX_INLINE float mx_log_float32(float x) {
@@ -56,16 +71,60 @@ MX_INLINE float mx_log_float32(float x) {
   return x < 0 ? NAN : x == 0 ? -INFINITY : result;
 }
 
+// The second term restores what rounding took from 1 + x.
+MX_INLINE float mx_log1p_float32(float x) {
+  float sum = 1 + x, logarithm = mx_log_float32(sum);
+  float result =
+      mx_choose((sum > 0) & (sum < 0x1p24F), logarithm + (x - (sum - 1)) / sum, logarithm);
+  return mx_choose(x == 0, x, result);
+}
+
 MX_INLINE float mx_tanh_float32(float x) {
-  int32_t n;
-  float twice = 2 * fabsf(x), r = mx_reduce_by_ln2(twice > 20 ? 20 : twice, &n);
-  float scale = mx_power_of_two(n), grown = scale * mx_expm1_near_zero(r) + (scale - 1);
+  float grown = mx_expm1_float32(mx_choose(fabsf(x) > 10, 20, 2 * fabsf(x)));
   return copysignf(grown / (grown + 2), x);
 }
 
+// The coefficients, from the constant one on, are least-squares fits at Chebyshev's points.
+MX_INLINE float mx_polynomial(float x, const float *terms, int count) {
+  float sum = terms[count - 1];
+#pragma GCC unroll 10
+  for (int k = count - 2; k >= 0; k--)
+    sum = sum * x + terms[k];
+  return sum;
+}
+
+MX_INLINE float mx_erf_float32(float x) {
+  // erf(x) / x in x^2, up to 1; and log(erfc(x)) in x - 1, up to 4.
+  const float near[] = {1.12837917F,    -0.376126256F,    0.112835822F,   -0.0268536911F,
+                        0.00518809889F, -0.000800818933F, 7.84725913e-05F};
+  const float far[] = {-1.84960551F,  -2.63896752F,    -0.843106967F,   -0.0415639896F,
+                       0.0100475101F, -0.00201306503F, 0.000290075428F, -2.17903215e-05F};
+  float size = mx_choose(fabsf(x) > 4, 4, fabsf(x));
+  float beyond = 1 - mx_exp_float32(mx_polynomial(size - 1, far, 8));
+  return copysignf(mx_choose(size < 1, size * mx_polynomial(size * size, near, 7), beyond), x);
+}
+
+MX_INLINE float mx_erfinv_float32(float x) {
+  // erfinv(x) / x, with w = -log(1 - x^2): in w - 2.5 up to w = 5, and beyond in sqrt(w) - 3.
+  const float near[] = {1.50140936F,     0.246640278F,     -0.00417738847F,  -0.00125272523F,
+                        0.000218345887F, -4.97306967e-06F, -3.46309307e-06F, 4.68266974e-07F,
+                        2.32648001e-08F, -8.94141409e-09F};
+  const float far[] = {2.8329768F,       1.00167501F,     0.0094456412F,  -0.00763816664F,
+                       0.0056838828F,    -0.00359274494F, 0.00149342114F, -6.66115591e-05F,
+                       -0.000316473389F, 0.000123007051F};
+  float w = -mx_log_float32((1 - x) * (1 + x));
+  float ratio = mx_choose(w < 5, mx_polynomial(w - 2.5F, near, 10),
+                          mx_polynomial(sqrtf(fabsf(w)) - 3, far, 10));
+  return x * ratio;
+}
+
 #define mx_exp_float64 exp
+#define mx_expm1_float64 expm1
 #define mx_log_float64 log
+#define mx_log1p_float64 log1p
 #define mx_tanh_float64 tanh
+#define mx_erf_float64 erf
+#define mx_erfinv_float64 mx_erfinv
 
 // In float64 only: kernels/special.c.
 double mx_erfinv(double x);

@@ -13,7 +13,7 @@ double mx_erfinv(double x) {
   // Winitzki's closed form is good to three digits, and each of Halley's steps triples them.
   const double a = 0.147, logarithm = log1p(-size * size), middle = 2 / (M_PI * a) + logarithm / 2;
   double y = sqrt(fmax(sqrt(middle * middle - logarithm / a) - middle, 0));
-  for (int step = 0; step < 3; step++) {
+  for (int step = 0; step < 2; step++) {
     double excess = size < 0.5 ? erf(y) - size : (1 - size) - erfc(y);
     y -= excess / (M_2_SQRTPI * exp(-y * y) + y * excess);
   }
@@ -37,6 +37,13 @@ static double cotangent_derivative(int order, double x) {
   return sum * pow(M_PI, order + 1);
 }
 
+static double inverse_power(double x, int64_t exponent) {
+  double inverse = 1 / x, power = inverse;
+  while (--exponent > 0)
+    power *= inverse;
+  return power;
+}
+
 // The derivative of digamma of the given order, up to 32.
 double mx_polygamma(int64_t order, double x) {
   static const double bernoulli[] = {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730};
@@ -45,15 +52,17 @@ double mx_polygamma(int64_t order, double x) {
     return NAN;
   if (x < 0)
     return -sign * mx_polygamma(order, 1 - x) - cotangent_derivative((int)order, x);
+  double factorial = 1;
+  for (int k = 2; k <= order; k++)
+    factorial *= k;
   // The recurrence moves x up to where the asymptotic series is exact to rounding.
-  double factorial = tgamma(n + 1);
-  while (x < 20 + n)
-    sum += factorial * pow(x++, -n - 1);
-  sum += (order ? tgamma(n) * pow(x, -n) : -log(x)) + factorial / 2 * pow(x, -n - 1);
-  double factor = tgamma(n + 2) / 2 * pow(x, -n - 2);
+  while (x < 12 + 2 * n)
+    sum += inverse_power(x++, order + 1);
+  double step = 1 / x, power = inverse_power(x, order + 1), factor = (n + 1) / 2 * power * step;
+  sum += (order ? inverse_power(x, order) / n : -log(x)) + power / 2;
   for (int k = 1; k <= 6; k++) {
     sum += bernoulli[k - 1] * factor;
-    factor *= (2 * k + n) * (2 * k + n + 1) / ((2 * k + 1) * (2 * k + 2) * x * x);
+    factor *= (2 * k + n) * (2 * k + n + 1) * (1. / ((2 * k + 1) * (2 * k + 2))) * (step * step);
   }
-  return sign * sum;
+  return sign * factorial * sum;
 }

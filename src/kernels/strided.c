@@ -7,7 +7,7 @@
 #include "kernels/cuda/move.h"
 #include "kernels/loop.h"
 
-enum { TO, FROM, BLOCK = 32 };
+enum { TO, FROM, BLOCK = 32, SHORT_ROW = 8, CACHED_ROWS = 128, CACHE_LINE = 64 };
 
 // Runs `statement` with `word` as the unsigned type of `size` bytes.
 #define BY_SIZE(size, statement) \
@@ -37,42 +37,78 @@ void mx_fill(void *to, int64_t count, const void *element, size_t size) {
   fill(to, count, element, size);
 }
 
+// Column by column, so that the inner loop is the long one.
+static void copy_block(void *to, mx_block_steps to_steps, const void *from,
+                       mx_block_steps from_steps, int64_t rows, int64_t columns, size_t size) {
+  BY_SIZE(size, {
+    for (int64_t j = 0; j < columns; j++) {
+      word *target = (word *)to + j * to_steps.column;
+      const word *source = (const word *)from + j * from_steps.column;
+      _Pragma("GCC unroll 4") for (int64_t i = 0; i < rows; i++) target[i * to_steps.row] =
+          source[i * from_steps.row];
+    }
+  })
+}
+
+void mx_pack_block(void *to, const void *from, mx_block_steps steps, int64_t rows, int64_t columns,
+                   size_t size) {
+  copy_block(to, (mx_block_steps){columns, 1}, from, steps, rows, columns, size);
+}
+
 typedef struct {
   mx_loop loop;
   int64_t size;
   char *to;
   const char *from;
-  // For a transposition: the axis along which `to` is contiguous, taken out of the loop.
-  int64_t columns, column_stride;
+  // Taken out of the loop: a short axis, or in a transposition that along which `to` is contiguous.
+  mx_loop_axis columns;
 } copy;
 
 static void copy_row(void *context, const int64_t *offsets, int64_t count) {
   const copy *job = context;
-  void *to = job->to + offsets[TO] * job->size;
-  const void *from = job->from + offsets[FROM] * job->size;
-  int64_t to_step = mx_loop_step(&job->loop, TO), from_step = mx_loop_step(&job->loop, FROM);
-  if (to_step == 1 && from_step == 1)
+  char *to = job->to + offsets[TO] * job->size;
+  const char *from = job->from + offsets[FROM] * job->size;
+  mx_block_steps to_steps = {mx_loop_step(&job->loop, TO), job->columns.strides[TO]};
+  mx_block_steps from_steps = {mx_loop_step(&job->loop, FROM), job->columns.strides[FROM]};
+  bool dense = job->columns.size == 1 && to_steps.row == 1;
+  if (dense && from_steps.row == 1)
     memcpy(to, from, count * job->size);
-  else if (to_step == 1 && from_step == 0)
+  else if (dense && from_steps.row == 0)
     fill(to, count, from, job->size);
   else
-    BY_SIZE(job->size, for (int64_t i = 0; i < count; i++)((word *)to)[i * to_step] =
-                           ((const word *)from)[i * from_step])
+    for (int64_t done = 0; done < count; done += CACHED_ROWS)
+      copy_block(to + done * to_steps.row * job->size, to_steps,
+                 from + done * from_steps.row * job->size, from_steps,
+                 MX_MIN(CACHED_ROWS, count - done), job->columns.size, job->size);
 }
 
-// `from` is contiguous along the row and `to` along the columns; square blocks keep both in cache.
+// `from` is contiguous along the row and `to` along the columns. A square block is read into a
+// buffer, since lines that are a power of two apart would push each other out of the cache.
 static void transpose_rows(void *context, const int64_t *offsets, int64_t count) {
   const copy *job = context;
-  int64_t row_stride = mx_loop_step(&job->loop, TO), column_stride = job->column_stride;
+  int64_t row_stride = mx_loop_step(&job->loop, TO), column_stride = job->columns.strides[FROM];
   for (int64_t row = 0; row < count; row += BLOCK)
-    for (int64_t column = 0; column < job->columns; column += BLOCK) {
+    for (int64_t column = 0; column < job->columns.size; column += BLOCK) {
       void *to = job->to + (offsets[TO] + row * row_stride + column) * job->size;
       const void *from = job->from + (offsets[FROM] + row + column * column_stride) * job->size;
-      int64_t height = MX_MIN(BLOCK, count - row), width = MX_MIN(BLOCK, job->columns - column);
+      int64_t height = MX_MIN(BLOCK, count - row);
+      int64_t width = MX_MIN(BLOCK, job->columns.size - column);
+      if (height < BLOCK || width < BLOCK) {
+        copy_block(to, (mx_block_steps){1, row_stride}, from, (mx_block_steps){column_stride, 1},
+                   width, height, job->size);
+        continue;
+      }
+      // The processor does not foresee the next block's lines.
+      for (int64_t j = BLOCK; j < MX_MIN(2L * BLOCK, job->columns.size - column); j++)
+        for (int64_t at = 0; at < BLOCK * job->size; at += CACHE_LINE)
+          __builtin_prefetch((const char *)from + j * column_stride * job->size + at, 0, 2);
       BY_SIZE(job->size, {
-        for (int64_t i = 0; i < height; i++)
-          for (int64_t j = 0; j < width; j++)
-            ((word *)to)[i * row_stride + j] = ((const word *)from)[i + j * column_stride];
+        word block[BLOCK][BLOCK];
+        for (int64_t j = 0; j < BLOCK; j++)
+          memcpy(block[j], (const word *)from + j * column_stride, sizeof *block);
+        for (int64_t i = 0; i < BLOCK; i++)
+          for (int64_t j = 0; j < BLOCK; j++)
+            ((word *)to)[i * row_stride + j] = block[j][i];
       })
     }
 }
@@ -105,15 +141,16 @@ int mx_strided_copy(mx_device device, const mx_shape *shape, size_t size, void *
   int last = loop->shape.ndim - 1, contiguous = last;
   while (contiguous >= 0 && loop->strides[FROM][contiguous] != 1)
     contiguous--;
-  if (contiguous < 0 || mx_loop_step(loop, TO) != 1 || mx_loop_step(loop, FROM) <= 1) {
-    mx_loop_run(loop, MX_GRAIN, copy_row, &job);
+  bool transposes = contiguous >= 0 && mx_loop_step(loop, TO) == 1 && mx_loop_step(loop, FROM) > 1;
+  job.columns = mx_loop_take_short_axis(loop, SHORT_ROW);
+  if (job.columns.size > 1 || !transposes) {
+    mx_loop_run(loop, mx_grain_for(job.columns.size), copy_row, &job);
     return 0;
   }
-  job.columns = loop->shape.dim[last];
-  job.column_stride = mx_loop_step(loop, FROM);
+  job.columns = (mx_loop_axis){loop->shape.dim[last], {[FROM] = mx_loop_step(loop, FROM)}};
   swap_axes(loop, contiguous, last - 1);
   loop->shape.ndim--;
-  mx_loop_run(loop, mx_grain_for(job.columns), transpose_rows, &job);
+  mx_loop_run(loop, mx_grain_for(job.columns.size), transpose_rows, &job);
   return 0;
 }
 

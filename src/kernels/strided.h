@@ -10,6 +10,14 @@
 int mx_strided_copy(mx_device device, const mx_shape *shape, size_t size, void *to,
                     const int64_t *to_strides, const void *from, const int64_t *from_strides);
 
+typedef struct {
+  int64_t row, column;
+} mx_block_steps;
+
+// Copies a strided block to a row-major one, on the calling thread.
+void mx_pack_block(void *to, const void *from, mx_block_steps steps, int64_t rows, int64_t columns,
+                   size_t size);
+
 // Sets every element.
 int mx_array_fill(const mx_array *array, mx_number value);
 

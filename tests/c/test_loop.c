@@ -118,7 +118,10 @@ int main(void) {
     check_copy(&shape, &strides, 1U << round % 4);
   }
   // Transposes that are large enough for tiles and threads.
-  for (size_t size = 1; size <= 8; size *= 2)
+  for (size_t size = 1; size <= 8; size *= 2) {
     check_copy(&MX_SHAPE(3, 173, 211), &MX_SHAPE(173 * 211, 1, 173), size);
+    check_copy(&MX_SHAPE(2, 20000, 3), &MX_SHAPE(60000, 1, 20000), size);
+    check_copy(&MX_SHAPE(2, 3, 20000), &MX_SHAPE(60000, 1, 3), size);
+  }
   return check_status();
 }

@@ -25,20 +25,21 @@ MX_INLINE void forward_row(const softmax *job, const float *x, float *y, int64_t
     top = sign * x[k] > top ? sign * x[k] : top;
   double total = 0;
   for (int64_t block = 0; block < count; block += SUM_BLOCK) {
-    int64_t stop = MX_MIN(count, block + SUM_BLOCK);
-    float sum = 0;
+    int64_t size = MX_MIN(count - block, SUM_BLOCK);
+    float spare[SUM_BLOCK], *powers = logarithm ? spare : y + block, sum = 0;
+    // As one loop, these two are not vectorised.
+#pragma omp simd
+    for (int64_t k = 0; k < size; k++)
+      powers[k] = mx_exp_float32((sign * x[block + k] - top) * scale);
 #pragma omp simd reduction(+ : sum)
-    for (int64_t k = block; k < stop; k++) {
-      float shifted = (sign * x[k] - top) * scale, power = mx_exp_float32(shifted);
-      y[k] = logarithm ? shifted : power;
-      sum += power;
-    }
+    for (int64_t k = 0; k < size; k++)
+      sum += powers[k];
     total += sum;
   }
-  float factor = logarithm ? 1 : (float)(1 / total), offset = logarithm ? logf((float)total) : 0;
+  float finish = logarithm ? logf((float)total) : (float)(1 / total);
 #pragma omp simd
   for (int64_t k = 0; k < count; k++)
-    y[k] = y[k] * factor - offset;
+    y[k] = logarithm ? (sign * x[k] - top) * scale - finish : y[k] * finish;
 }
 
 MX_VECTORIZED static void forward_rows(void *context, int64_t begin, int64_t end) {

@@ -5,8 +5,9 @@
 
 #include "base/threads.h"
 
-// Outputs are made a tile at a time. If the last axis is kept, a tile is a run along it, and each
-// step of `reduced` adds a row to the run. If not, a tile is one output, which folds whole rows.
+// Outputs are made a tile at a time. If the last axis is kept, or each output has few inputs, a
+// tile is a run of outputs, and each step of `reduced` adds to all of them. If not, a tile is one
+// output, which folds whole rows.
 enum { TILE = 256, LANES = 32 };
 
 #define MX_TEMPLATE "kernels/ref/reduce.tpl.h"

@@ -17,6 +17,7 @@ typedef struct {
   const mx_reduction *job;
   const real *first;
   int width;
+  bool across; // it has a total for each output, and not for each lane of one
   total totals[TILE];
 } TYPED(tile);
 
@@ -35,22 +36,24 @@ MX_INLINE real TYPED(finish)(mx_combiner how, total x) {
 }
 
 MX_INLINE void TYPED(combine_rows)(mx_combiner how, total *totals, const real *row, int64_t width,
-                                   int64_t count, int64_t stride) {
+                                   int64_t step, int64_t count, int64_t stride) {
   for (; count > 0; count--, row += stride)
 #pragma omp simd
     for (int64_t i = 0; i < width; i++)
-      totals[i] = TYPED(combine)(how, totals[i], TYPED(term)(how, row[i]));
+      totals[i] = TYPED(combine)(how, totals[i], TYPED(term)(how, row[i * step]));
 }
 
 MX_INLINE void TYPED(add_by)(mx_combiner how, TYPED(tile) * tile, const real *first,
                              int64_t count) {
+  int64_t stride = mx_loop_step(&tile->job->reduced, 0), step = mx_loop_step(&tile->job->kept, 0);
   if (tile->job->keeps_last) {
-    int64_t stride = mx_loop_step(&tile->job->reduced, 0);
-    TYPED(combine_rows)(how, tile->totals, first, tile->width, count, stride);
-    return;
+    TYPED(combine_rows)(how, tile->totals, first, tile->width, 1, count, stride);
+  } else if (tile->across) {
+    TYPED(combine_rows)(how, tile->totals, first, tile->width, step, count, stride);
+  } else {
+    TYPED(combine_rows)(how, tile->totals, first, LANES, 1, count / LANES, LANES);
+    TYPED(combine_rows)(how, tile->totals, first + count / LANES * LANES, count % LANES, 1, 1, 0);
   }
-  TYPED(combine_rows)(how, tile->totals, first, LANES, count / LANES, LANES);
-  TYPED(combine_rows)(how, tile->totals, first + count / LANES * LANES, count % LANES, 1, 0);
 }
 
 MX_VECTORIZED static void TYPED(add)(void *context, const int64_t *offsets, int64_t count) {
@@ -74,7 +77,7 @@ static void TYPED(fill_tile)(TYPED(tile) * tile, int64_t begin, int64_t end) {
   total neutral = job->how == MAXIMUM   ? LOWEST
                   : job->how == MINIMUM ? HIGHEST
                                         : job->how == PRODUCT;
-  int lanes = job->keeps_last ? tile->width : (int)MX_MAX(MX_MIN(LANES, end - begin), 1);
+  int lanes = tile->across ? tile->width : (int)MX_MAX(MX_MIN(LANES, end - begin), 1);
   for (int i = 0; i < lanes; i++)
     tile->totals[i] = neutral;
   mx_loop_visit(&job->reduced, begin, end, TYPED(add), tile);
@@ -86,8 +89,9 @@ static void TYPED(make_outputs)(void *context, const int64_t *offsets, int64_t c
   const mx_reduction *job = context;
   TYPED(tile) tile;
   tile.job = job;
+  tile.across = job->keeps_last || (count > 1 && mx_shape_size(&job->reduced.shape) < LANES / 2);
   for (int64_t done = 0; done < count; done += tile.width) {
-    tile.width = job->keeps_last ? (int)MX_MIN(TILE, count - done) : 1;
+    tile.width = tile.across ? (int)MX_MIN(TILE, count - done) : 1;
     tile.first = (const real *)job->input + offsets[0] + done * mx_loop_step(&job->kept, 0);
     TYPED(fill_tile)(&tile, 0, mx_shape_size(&job->reduced.shape));
     for (int i = 0; i < tile.width; i++)
@@ -117,7 +121,7 @@ static int TYPED(reduce)(mx_reduction *job) {
   if (!tiles)
     return -1;
   for (int part = 0; part < PARTS; part++)
-    tiles[part] = (TYPED(tile)){job, job->input, .width = (int)outputs};
+    tiles[part] = (TYPED(tile)){job, job->input, (int)outputs, job->keeps_last};
   mx_parallel_for(PARTS, 1, TYPED(fill_parts), tiles);
   for (int i = 0; i < outputs; i++) {
     for (int part = 1; part < PARTS; part++)

@@ -97,10 +97,34 @@ static const entry *merge_sort(entry *items, entry *spare, int64_t count) {
   return items;
 }
 
+// Deals a long line into buckets by the top bits in which its keys differ, and sorts each of those.
+static const entry *bucket_sort(entry *items, entry *spare, int64_t count) {
+  enum { BITS = 12, BUCKETS = 1 << BITS };
+  if (count < BUCKETS)
+    return merge_sort(items, spare, count);
+  uint64_t differing = BUCKETS - 1;
+  for (int64_t i = 1; i < count; i++)
+    differing |= items[i].key ^ items[0].key;
+  int shift = 64 - BITS - __builtin_clzll(differing);
+  int64_t places[BUCKETS + 1] = {0};
+  for (int64_t i = 0; i < count; i++)
+    places[(items[i].key >> shift) % BUCKETS + 1]++;
+  for (int bucket = 1; bucket < BUCKETS; bucket++)
+    places[bucket] += places[bucket - 1];
+  for (int64_t i = 0; i < count; i++)
+    spare[places[(items[i].key >> shift) % BUCKETS]++] = items[i];
+  for (int64_t bucket = 0, begin = 0; bucket < BUCKETS; begin = places[bucket++]) {
+    int64_t size = places[bucket] - begin;
+    if (merge_sort(spare + begin, items + begin, size) != spare + begin)
+      memcpy(spare + begin, items + begin, size * sizeof *items);
+  }
+  return spare;
+}
+
 static void rank_line(const ranking *job, int64_t line, entry *room) {
   int64_t count = job->ranked.length;
   select_first(job, mx_lines_start(&job->lines, line), room);
-  const entry *sorted = merge_sort(room, room + count, count);
+  const entry *sorted = bucket_sort(room, room + count, count);
   int64_t *positions = job->positions + mx_lines_start(&job->ranked, line);
   for (int64_t i = 0; i < count; i++)
     positions[i * job->ranked.inner] = sorted[i].position;
