@@ -111,7 +111,7 @@ static mx_frame *frame_for(mx_cached_op *op, mx_plan *plan) {
 
 // What the tape keeps of a call.
 typedef struct {
-  mx_object object;
+  mx_graph_run run;
   mx_cached_op *op;
   mx_frame *frame;
 } recording;
@@ -165,6 +165,7 @@ static const mx_op cached_op = {.name = "CachedOp",
                                 .input_count = 1,
                                 .output_count = 1,
                                 .variadic = true,
+                                .runs_graph = true,
                                 .grad = differentiate,
                                 .grad_uses = (const unsigned[]){MX_INPUT_BIT(0)}};
 
@@ -180,9 +181,15 @@ static mx_arrays run_plan(mx_builder *b, mx_cached_op *op, mx_plan *plan, mx_arr
   if (!state)
     return outputs;
   state->op = mx_retain(op);
+  state->run.graph = &op->written;
   state->frame = mx_retain(frame);
-  mx_call call = {&cached_op,   NULL,          inputs.items,           outputs.items,
-                  inputs.count, outputs.count, .state = &state->object};
+  mx_call call = {&cached_op,
+                  NULL,
+                  inputs.items,
+                  outputs.items,
+                  inputs.count,
+                  outputs.count,
+                  .state = &state->run.object};
   mx_builder_check(b, mx_tape_record(b, &call));
   return outputs;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "graph/json.h"
 #include "op/arg.h"
 
 // Inference takes a few passes at each level.
@@ -177,5 +178,40 @@ mx_made_op *mx_control_flow_make(const char *name, const mx_attributes *attribut
   bool made = !job.owner.failed && check_and_name(self) == 0;
   self = made ? mx_retain(self) : NULL;
   mx_builder_close(&job.owner);
+  return (mx_made_op *)self;
+}
+
+// The node's inputs and outputs are those of its graph, under their names.
+static int open_call(mx_control_flow *self, mx_symbol *symbol) {
+  const mx_graph *graph = &self->bodies->graph;
+  MX_TRY(open_bodies(self, (mx_symbols){&symbol, 1}) ||
+         mx_made_op_start(&self->made, "_CachedOp", graph->variables.count, symbol->heads.count));
+  mx_port *port = self->made.ports;
+  for (int i = 0; i < graph->variables.count; i++, port++) {
+    self->bodies->inputs[i] = i;
+    self->made.op.mutates |= port->mutated = mx_graph_variable(graph, i)->auxiliary;
+    MX_TRY(!(port->name = mx_strdup(mx_graph_variable(graph, i)->node->name)));
+  }
+  for (int i = 0; i < symbol->heads.count; i++, port++)
+    MX_TRY(!(port->name = mx_entry_name(symbol->heads.items[i])));
+  self->made.op.compose = mx_graph_call_compose;
+  self->made.infer_shapes = mx_control_flow_infer_shapes;
+  self->made.infer_dtypes = mx_control_flow_infer_dtypes;
+  return 0;
+}
+
+mx_made_op *mx_graph_call_make(const mx_attributes *attributes, mx_symbols subgraphs) {
+  const char *text = mx_attributes_get(attributes, "subgraph");
+  if (subgraphs.count > 1 || !(subgraphs.count || text)) {
+    mx_error_set("it takes one subgraph");
+    return NULL;
+  }
+  mx_symbol *symbol = subgraphs.count ? mx_retain(*subgraphs.items) : mx_symbol_parse(text, false);
+  mx_control_flow *self = symbol ? mx_object_new(sizeof *self, destroy) : NULL;
+  if (self && open_call(self, symbol)) {
+    mx_release(self);
+    self = NULL;
+  }
+  mx_release(symbol);
   return (mx_made_op *)self;
 }

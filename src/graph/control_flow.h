@@ -1,4 +1,4 @@
-// The operators _foreach, _while_loop and _cond, which docs/formats.md describes as nodes.
+// The operators _foreach, _while_loop, _cond and _CachedOp, which docs/formats.md describes.
 #pragma once
 
 #include "graph/made_op.h"
@@ -21,6 +21,7 @@ typedef struct {
 mx_arrays mx_foreach_compose(mx_builder *b, const mx_call *call);
 mx_arrays mx_while_loop_compose(mx_builder *b, const mx_call *call);
 mx_arrays mx_cond_compose(mx_builder *b, const mx_call *call);
+mx_arrays mx_graph_call_compose(mx_builder *b, const mx_call *call);
 
 int mx_control_flow_infer_shapes(const mx_made_op *made, mx_shape *shapes, bool np_shape);
 int mx_control_flow_infer_dtypes(const mx_made_op *made, mx_dtype *dtypes);

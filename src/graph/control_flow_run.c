@@ -114,3 +114,7 @@ mx_arrays mx_cond_compose(mx_builder *b, const mx_call *call) {
   bool truth = mx_builder_must_compute(b) && holds(b, &bodies[0], call->in);
   return run_body(b, &bodies[truth ? 1 : 2], call->in);
 }
+
+mx_arrays mx_graph_call_compose(mx_builder *b, const mx_call *call) {
+  return run_body(b, self_of(call)->bodies, call->in);
+}

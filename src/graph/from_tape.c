@@ -8,7 +8,7 @@
 typedef struct {
   mx_tape_nodes recorded;
   mx_table index_of_recorded;
-  mx_node **nodes; // one for each recorded node
+  mx_symbol **results; // the outputs of each recorded node
   int variable_count;
 } conversion;
 
@@ -22,44 +22,68 @@ static mx_node *new_variable(conversion *job) {
 static mx_entry entry_for(conversion *job, const mx_array *array) {
   if (!mx_array_recorded(array))
     return (mx_entry){new_variable(job), 0};
-  mx_node *node = job->nodes[mx_table_get(&job->index_of_recorded, array->origin)];
-  return (mx_entry){mx_retain(node), array->origin_output};
+  const mx_symbol *outputs = job->results[mx_table_get(&job->index_of_recorded, array->origin)];
+  mx_entry entry = outputs->heads.items[array->origin_output];
+  return (mx_entry){mx_retain(entry.node), entry.output};
 }
 
-static mx_node *convert_call(conversion *job, const mx_call *call, int index) {
+// Hidden outputs too. Consumes the reference; NULL gives NULL.
+static mx_symbol *all_outputs(mx_node *node) {
+  mx_symbol *symbol = node ? mx_symbol_new() : NULL;
+  for (int k = 0; symbol && k < node->output_count; k++)
+    if (mx_symbol_add(symbol, (mx_entry){node, k})) {
+      mx_release(symbol);
+      symbol = NULL;
+    }
+  mx_release(node);
+  return symbol;
+}
+
+static mx_node *make_node(const mx_call *call, const mx_entry *inputs, int index) {
   const mx_op *op = call->op;
   mx_attributes attributes = {0};
-  mx_entry *inputs = MX_NEW(mx_entry, call->in_count);
-  int status = inputs && mx_op_find(op->name) ? 0 : -1;
+  int status = mx_op_find(op->name) ? 0 : -1;
   for (int i = 0; !status && i < op->param_count; i++) {
     char *text = mx_params_format(&op->params[i], call->params);
     status = text ? mx_attributes_set(&attributes, op->params[i].name, text) : -1;
     free(text);
   }
-  for (int i = 0; !status && i < call->in_count; i++)
-    if (call->in[i] && !(inputs[i] = entry_for(job, call->in[i])).node)
-      status = -1;
   char name[24];
   snprintf(name, sizeof name, "node_%d", index);
   mx_node *node =
       status ? NULL : mx_node_create(op, name, &attributes, inputs, call->in_count, false);
+  mx_attributes_free(&attributes);
+  return node;
+}
+
+// A graph that was run is copied in.
+static mx_symbol *convert_call(conversion *job, const mx_call *call, int index) {
+  mx_entry *inputs = MX_NEW(mx_entry, call->in_count);
+  int status = inputs ? 0 : -1;
+  for (int i = 0; !status && i < call->in_count; i++)
+    if (call->in[i] && !(inputs[i] = entry_for(job, call->in[i])).node)
+      status = -1;
+  const mx_graph_run *run = call->op->runs_graph ? (const mx_graph_run *)call->state : NULL;
+  mx_symbol *outputs = status ? NULL
+                       : run  ? mx_graph_copy(run->graph, inputs, NULL, NULL)
+                              : all_outputs(make_node(call, inputs, index));
   for (int i = 0; inputs && i < call->in_count; i++)
     mx_release(inputs[i].node);
   free(inputs);
-  mx_attributes_free(&attributes);
-  return node;
+  return outputs;
 }
 
 static int convert(conversion *job, mx_array *array, mx_symbol *symbol) {
   if (!mx_array_recorded(array))
     return mx_fail("the array was not computed from a variable while recording");
   MX_TRY(mx_tape_collect((mx_arrays){&array, 1}, &job->recorded));
-  if (!(job->nodes = MX_NEW(mx_node *, job->recorded.count)))
+  if (!(job->results = MX_NEW(mx_symbol *, job->recorded.count)))
     return -1;
   for (int i = 0; i < job->recorded.count; i++) {
     const mx_call *call = &job->recorded.items[i]->call;
     MX_TRY(mx_table_put(&job->index_of_recorded, job->recorded.items[i], i));
-    if (!(job->nodes[i] = call->op ? convert_call(job, call, i) : new_variable(job)))
+    job->results[i] = call->op ? convert_call(job, call, i) : all_outputs(new_variable(job));
+    if (!job->results[i])
       return mx_fail_within("cannot make a graph of the recorded computation");
   }
   mx_entry head = entry_for(job, array);
@@ -75,9 +99,9 @@ mx_symbol *mx_symbol_from_tape(mx_array *array) {
     mx_release(symbol);
     symbol = NULL;
   }
-  for (int i = 0; job.nodes && i < job.recorded.count; i++)
-    mx_release(job.nodes[i]);
-  free((void *)job.nodes);
+  for (int i = 0; job.results && i < job.recorded.count; i++)
+    mx_release(job.results[i]);
+  free((void *)job.results);
   free((void *)job.recorded.items);
   mx_table_free(&job.index_of_recorded);
   return symbol;

@@ -74,5 +74,11 @@ int mx_graph_merge_repeats(mx_graph *merged, const mx_graph *graph);
 mx_symbol *mx_graph_copy(const mx_graph *graph, const mx_entry *replacements, const char *name,
                          bool (*bypassed)(const mx_node *node));
 
+// How the state starts that the tape keeps for an operator that `runs_graph`.
+typedef struct {
+  mx_object object;
+  const mx_graph *graph;
+} mx_graph_run;
+
 // The recorded computation of an array. Its variables are called var0, var1 and so on.
 mx_symbol *mx_symbol_from_tape(mx_array *array);

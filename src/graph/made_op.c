@@ -5,7 +5,7 @@
 enum { MOST_PORTS = 1 << 20 };
 
 bool mx_op_is_made(const char *name) {
-  static const char *const names[] = {"Custom", "_foreach", "_while_loop", "_cond"};
+  static const char *const names[] = {"Custom", "_foreach", "_while_loop", "_cond", "_CachedOp"};
   for (int i = 0; i < MX_COUNT(names); i++)
     if (strcmp(name, names[i]) == 0)
       return true;
@@ -15,7 +15,9 @@ bool mx_op_is_made(const char *name) {
 mx_made_op *mx_op_make(const char *name, const mx_attributes *attributes, mx_symbols subgraphs,
                        int input_count) {
   mx_made_op *made = NULL;
-  if (strcmp(name, "Custom") != 0)
+  if (strcmp(name, "_CachedOp") == 0)
+    made = mx_graph_call_make(attributes, subgraphs);
+  else if (strcmp(name, "Custom") != 0)
     made = mx_control_flow_make(name, attributes, subgraphs, input_count);
   else if (subgraphs.count == 0)
     made = mx_custom_make(attributes);

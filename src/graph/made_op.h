@@ -1,6 +1,6 @@
 // Operators that are made for one node, since their inputs and outputs depend on its attributes:
-// control flow, whose bodies are subgraphs, and Custom, whose code is a binding's. Each is a
-// composition, and brings its own inference.
+// control flow and _CachedOp, whose bodies are subgraphs, and Custom, whose code is a binding's.
+// Each is a composition, and brings its own inference.
 #pragma once
 
 #include "graph/graph.h"
@@ -37,6 +37,8 @@ bool mx_builder_must_compute(mx_builder *b);
 
 mx_made_op *mx_control_flow_make(const char *name, const mx_attributes *attributes,
                                  mx_symbols subgraphs, int input_count);
+// _CachedOp: its graph is its one subgraph, or else the JSON in its attribute `subgraph`.
+mx_made_op *mx_graph_call_make(const mx_attributes *attributes, mx_symbols subgraphs);
 mx_made_op *mx_custom_make(const mx_attributes *attributes);
 
 // Sets what serves Custom nodes; spec/api.yaml gives the requests.

@@ -147,3 +147,27 @@ def test_every_damaged_attribute_of_a_file_is_refused_or_runs(function):
                 refused += 1
         node["attrs"][key] = sound
     assert refused > 30
+
+
+def test_a_graph_as_one_node_trains_as_the_graph_does():
+    inner = mx.sym.BatchNorm(mx.sym.FullyConnected(V("x"), num_hidden=2), fix_gamma=False)
+    node = mx.sym._internal._CachedOp(*map(V, inner.list_inputs()), subgraph=inner.tojson())
+    assert node.list_auxiliary_states() == inner.list_auxiliary_states()
+    results = []
+    for graph in (inner, node, mx.sym.load_json(node.tojson())):
+        executor = graph.simple_bind(mx.cpu(), x=(4, 3))
+        for array in executor.arg_arrays + executor.aux_arrays:
+            array[:] = np.cos(np.arange(array.size) ** 2).reshape(array.shape)
+        executor.backward(executor.forward(is_train=True))
+        arrays = executor.outputs + executor.grad_arrays + executor.aux_arrays
+        results.append(np.concatenate([each.asnumpy().ravel() for each in arrays]))
+    assert_allclose(results[1:], [results[0]] * 2, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({}, "one subgraph"), ({"subgraph": "{"}, "_CachedOp"), ({"subgraph": V("a").tojson()}, "2")],
+)
+def test_a_graph_as_one_node_must_fit(options, message):
+    with pytest.raises(mx.MXNetError, match=message):
+        mx.sym._internal._CachedOp(V("a"), V("b"), **options)

@@ -204,3 +204,16 @@ def test_an_atomic_symbol_keeps_the_operator_and_not_the_inputs():
     total = mx.sym.sum(mx.sym.var("a") * 2, axis=1)
     again = total._gen_atomic_symbol()(mx.sym.var("b"))
     assert again.eval(b=mx.nd.ones((2, 3)))[0].asnumpy().tolist() == [3, 3]
+
+
+def test_the_recorded_graph_includes_a_hybridized_block():
+    layer, x = mx.gluon.nn.Dense(2, "tanh"), mx.nd.ones((1, 3))
+    layer.initialize()
+    layer.hybridize()
+    x.attach_grad()
+    with mx.autograd.record():
+        y = layer(x * 2) + 1
+    graph = mx.autograd.get_symbol(y)
+    values = [x, layer.weight.data(), layer.bias.data()]
+    (again,) = graph.eval(**dict(zip(graph.list_arguments(), values, strict=True)))
+    assert (again == y).asnumpy().all()
