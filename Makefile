@@ -102,9 +102,18 @@ gpu-kit: build ## Gather in build/gpu-kit what ci/gpu needs on a machine with no
 parity: build static $(ORACLE)/.complete ## Compare operators, files and models with MXNet 1.9.1
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
-bench: build $(ORACLE)/.complete $(PYTORCH)/.complete ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,lenet picks rows)
-	@$(ACTIVATED) python tests/bench/compare.py $(if $(ROWS),--rows $(ROWS)) \
+COMMA := ,
+MODEL_ROWS := $(filter-out operators,$(subst $(COMMA), ,$(ROWS)))
+TIMES_MODELS := $(if $(ROWS),$(MODEL_ROWS),all)
+bench: build $(ORACLE)/.complete $(if $(TIMES_MODELS),$(PYTORCH)/.complete) ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,operators picks rows)
+ifneq ($(TIMES_MODELS),)
+	@$(ACTIVATED) python tests/bench/compare.py \
+		$(if $(ROWS),--rows $(subst $() ,$(COMMA),$(MODEL_ROWS))) \
 		--pytorch $(PYTORCH)/bin/python --mxnet $(ORACLE)/bin/python
+endif
+ifneq ($(if $(ROWS),$(findstring operators,$(ROWS)),all),)
+	@$(ACTIVATED) python tests/bench/operators.py --mxnet $(ORACLE)/bin/python
+endif
 
 environment: build/activate ## Install the pinned tools and write build/activate, without building
 

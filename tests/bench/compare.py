@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import platform
-import re
 import statistics
 import subprocess
 import sys
@@ -13,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from contender import THREADS, Contender
+from tables import format_time, markdown_row, processor_name
 
 TURN_SECONDS = 0.3
 
@@ -66,22 +65,8 @@ def median_times(contenders: list[Contender], row: str, turns: int) -> list[floa
     return [statistics.median(times) for times in samples.values()]
 
 
-def format_time(seconds: float) -> str:
-    # The limits lie just under 1 so that three digits never round up to 1000.
-    if seconds >= 0.9995:
-        return f"{seconds:.3g} s"
-    if seconds >= 0.9995e-3:
-        return f"{seconds * 1e3:.3g} ms"
-    return f"{seconds * 1e6:.3g} µs"
-
-
-def processor_name() -> str:
-    match = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return match[1] if match else platform.machine()
-
-
 def print_cells(cells: list[str]) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print(markdown_row(cells), flush=True)
 
 
 def report(contenders: list[Contender], rows: list[str], turns: int | None) -> None:

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -17,18 +16,24 @@ IMPORT_PROGRAMS = {
 }
 
 
+class WorkerEnded(SystemExit):
+    """Unless it is caught, the benchmark ends with its message."""
+
+
 class Contender:
     """Starts `<interface>_worker.py`. Only a contender given `python_path` sees this checkout."""
 
-    def __init__(self, name: str, python: str, interface: str, python_path: str = "") -> None:
+    def __init__(
+        self, name: str, python: str, interface: str, python_path: str = "", threads: int = THREADS
+    ) -> None:
         self.name = name
-        self.arguments = name, python, interface, python_path
-        self.import_command = [python, "-c", IMPORT_PROGRAMS[interface]]
+        self.arguments = name, python, interface, python_path, threads
+        self.import_command = [python, "-c", IMPORT_PROGRAMS.get(interface, "")]
         self.environment = os.environ | {
             "PYTHONPATH": python_path,
-            "OMP_NUM_THREADS": str(THREADS),
-            "MKL_NUM_THREADS": str(THREADS),
-            "OPENBLAS_NUM_THREADS": str(THREADS),
+            "OMP_NUM_THREADS": str(threads),
+            "MKL_NUM_THREADS": str(threads),
+            "OPENBLAS_NUM_THREADS": str(threads),
         }
         self.process = subprocess.Popen(
             [python, Path(__file__).with_name(f"{interface}_worker.py")],
@@ -47,9 +52,12 @@ class Contender:
             start = time.perf_counter()
             subprocess.run(self.import_command, env=self.environment, check=True)
             return [time.perf_counter() - start]
+        return self.ask({"row": row, "seconds": seconds}, f"running the row '{row}'")
+
+    def ask(self, request: dict[str, Any], activity: str) -> Any:
         self.process.send_signal(signal.SIGCONT)
-        print(json.dumps({"row": row, "seconds": seconds}), file=self.process.stdin, flush=True)
-        return self.read_answer(f"running the row '{row}'")
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return self.read_answer(activity)
 
     def peak_mebibytes(self, row: str) -> float:
         """The most resident memory that a new process holds while it repeats the row's work."""
@@ -61,7 +69,8 @@ class Contender:
     def read_answer(self, activity: str) -> Any:
         answer = self.process.stdout.readline()
         if not answer:
-            sys.exit(f"{self.name} ended with status {self.process.wait()} while {activity}")
+            status = self.process.wait()
+            raise WorkerEnded(f"{self.name} ended with status {status} while {activity}")
         # Idle OpenMP threads spin. Stopping the process keeps them off the next contender's cores,
         # where a passive wait policy would slow down this one's own turn.
         self.process.send_signal(signal.SIGSTOP)

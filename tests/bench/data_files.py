@@ -19,6 +19,11 @@ def photograph(rng: np.random.Generator) -> np.ndarray:
     return pixels
 
 
+def write_photo(path: Path) -> None:
+    record = mx.recordio.pack_img((0, 0, 0, 0), photograph(np.random.default_rng(0)))
+    path.write_bytes(mx.recordio.unpack(record)[1])
+
+
 def write(folder: Path) -> None:
     rng = np.random.default_rng(0)
     with mx.recordio.MXRecordIO(folder / "images1.rec", "w") as writer:
