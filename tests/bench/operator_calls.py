@@ -47,7 +47,7 @@ def sampler_fields(op: Op) -> Fields:
             "sample": [DISTRIBUTIONS, DRAWS]
         }
     if op.name.startswith("_random_"):
-        return SAMPLER_PARAMS | dict.fromkeys(("shape", "data"), [DISTRIBUTIONS, DRAWS])
+        return SAMPLER_PARAMS | {key: [DISTRIBUTIONS, DRAWS] for key in ("shape", "data")}
     return {"shape": [DRAWS]} | {
         port.name: {"shape": [DISTRIBUTIONS], "range": SAMPLER_RANGES.get(port.name, [0.5, 5])}
         for port in op.inputs

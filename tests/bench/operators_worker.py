@@ -77,7 +77,9 @@ def forward_work(call: Fields, inputs: list[mx.nd.NDArray]) -> Work:
 
 def backward_work(call: Fields, inputs: list[mx.nd.NDArray]) -> Work | None:
     """Forward in training mode and backward from the first output; None if no gradient arrives."""
-    variables = [array for array, each in zip(inputs, call["inputs"]) if not each["constant"]]
+    variables = [
+        array for array, each in zip(inputs, call["inputs"], strict=True) if not each["constant"]
+    ]
     if call["out"] or not variables:
         return None
     for variable in variables:

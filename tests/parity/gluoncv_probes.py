@@ -32,11 +32,13 @@ def build(name, side):
     network(as_batch(photo(side)))
     generator = np.random.default_rng(0)
     for key, parameter in sorted(network._collect_params_with_prefix().items()):
-        if key.endswith(("weight", "gamma")):
+        if key.endswith(("weight", "bias", "gamma", "beta", "mean", "var")):
             shape = parameter.shape
             spread = (4 / np.prod(shape[1:])) ** 0.5 if len(shape) > 1 else 0.1
             values = (2 * generator.random(shape, "float32") - 1) * spread
-            parameter.set_data(mx.nd.array(values + 0.8 * key.endswith("gamma")))
+            # With a larger gamma residual blocks blow up, and boxes are 1e14 pixels wide.
+            middle = 0.7 if key.endswith("gamma") else key.endswith("var")
+            parameter.set_data(mx.nd.array(values + middle))
     return network
 
 
@@ -75,7 +77,7 @@ def rcnn_loss(network, side):
     transform = FasterRCNNDefaultTrainTransform(side, side, network)
     image, label, *anchor_targets = transform(photo(side), OBJECTS)
     label = mx.nd.array(label[None])
-    is_object, shifts, counts = (each[0].reshape(1, -1) for each in anchor_targets)
+    is_object, shifts, counts = (mx.nd.array(each[0]).reshape(1, -1) for each in anchor_targets)
 
     def loss():
         outputs = network(image.expand_dims(0), label[:, :, :4], label[:, :, 4:])
@@ -108,5 +110,7 @@ def train(name, side, make_loss, steps):
         before = before or [each.data().asnumpy() for each in learned]
         trainer.step(1)
         losses.append(float(loss.asscalar()))
-    moved = [(each.data().asnumpy() != old).any() for each, old in zip(learned, before)]  # noqa: B905
+    moved = [
+        (each.data().asnumpy() != old).any() for each, old in zip(learned, before, strict=True)
+    ]
     return losses, float(np.mean(moved))

@@ -90,6 +90,8 @@ def test_operators_describe_their_arguments_alike(oracle):
             ours[name],
             theirs[name],
         )
+        if name in ("BatchNorm_v1", "IdentityAttachKLSparseReg"):  # 1.9.1 hides their states
+            inputs = [each for each in inputs if not each.startswith("moving_")]
         assert inputs == their_inputs, name
         assert their_counter in ("", counter), name
         if not name.endswith("_linspace"):  # 1.9.1 lists the parameters of _arange for it

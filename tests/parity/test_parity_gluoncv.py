@@ -14,10 +14,11 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("name", [*LOSSES, "ssd_512_mobilenet1.0_voc"])
 def test_predictions_agree(oracle, ours, name):
     expected = oracle.ask(probes.predict, name, SIDE, True)
     assert len(np.unique(expected[-1])) > 50, "the outputs must tell something"
+    assert all(np.isfinite(each).all() for each in expected)
     for hybridize in (False, True):
         actual = ours.ask(probes.predict, name, SIDE, hybridize)
         for index, pair in enumerate(zip(actual, expected, strict=True)):

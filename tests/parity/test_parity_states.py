@@ -6,7 +6,9 @@ import training_probes as probes
 from spec_cases import assert_near, coarsest
 
 SETTINGS = [
-    *((name, {}) for name in probes.optimizer_names() if name != "sgld"),  # whose steps are random
+    # The steps of SGLD are random.
+    *((name, {}) for name in probes.optimizer_names() if name not in ("sgld", "groupadagrad")),
+    ("groupadagrad", {"wd": 0}),
     # 1.9.1's DCASGD fails if it has momentum.
     *((name, {"momentum": 0.9}) for name in ("sgd", "nag", "lars", "lbsgd")),
     ("rmsprop", {"centered": True}),
@@ -16,8 +18,9 @@ SETTINGS = [
 def check_resumes(sides, route, name, options, path, dtype="float32"):
     save, load = sides
     random = np.random.default_rng(0)
+    shapes = [(3, 4), (4, 1) if name == "groupadagrad" else (4,)]
     weights, *steps = (
-        [random.uniform(-1, 1, shape).astype(dtype) for shape in [(3, 4), (4,)]] for _ in range(7)
+        [random.uniform(-1, 1, shape).astype(dtype) for shape in shapes] for _ in range(7)
     )
     run = route, name, options, str(path / "states")
     saved, expected = save(probes.save_states, *run, weights, steps[:3], steps[3:])

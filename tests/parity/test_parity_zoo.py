@@ -9,7 +9,7 @@ import zoo_probes
 from mxnet.gluon.model_zoo import vision
 from spec_cases import assert_near, coarsest
 
-# The side of a small image, for the families that take one. The others get the side they are made for.
+# The side of a small image, for the families that take one.
 SMALL_SIDES = {"alexnet": 64, "mobilenet": 64, "resnet": 32, "vgg": 32}
 
 

@@ -217,3 +217,8 @@ def test_the_recorded_graph_includes_a_hybridized_block():
     values = [x, layer.weight.data(), layer.bias.data()]
     (again,) = graph.eval(**dict(zip(graph.list_arguments(), values, strict=True)))
     assert (again == y).asnumpy().all()
+
+
+def test_an_operator_takes_attributes_that_are_not_strings():
+    node = mx.sym.relu(mx.sym.var("a"), attr={"__lr_mult__": 2})
+    assert node.attr("__lr_mult__") == "2"

@@ -185,7 +185,7 @@ class LiveLearningCurve(_TimeChart):
 
     def setup_chart(self) -> Any:
         """Shows the empty chart."""
-        styles = {
+        styles: dict[str, dict[str, Any]] = {
             "train": {"legend_label": "Train", "line_dash": "dotted"},
             "eval": {"legend_label": "Validation", "line_color": "green", "line_width": 2},
         }

@@ -13,8 +13,8 @@ from ..ndarray._invoke import plain
 
 def flat_attributes(attr: Mapping[str, str] | None, values: Mapping[str, Any]) -> list[str]:
     """The scope's attributes, `attr` and `values`, as keys and texts by turns."""
-    given = {key: str(plain(value)) for key, value in values.items() if value is not _Null}
-    return [text for pair in (AttrScope.current.get(attr) | given).items() for text in pair]
+    given = {key: plain(value) for key, value in values.items() if value is not _Null}
+    return [str(each) for pair in (AttrScope.current.get(attr) | given).items() for each in pair]
 
 
 def compose(
