@@ -69,14 +69,28 @@
     - {lhs: [2, 9, 4], rhs: [12, 4]}
     - {lhs: [5, 4], rhs: [2, 3, 4], format: center}
 
+- name: _interval_offsets
+  doc: How far an interval's middle is from an anchor's, in the anchor's lengths, and the logarithm of their ratio of lengths.
+  private: true
+  inputs: [low, high, other_low, other_high]
+  outputs: [shift, growth]
+  accepts: floats
+  map: |
+    length = high - low
+    ((other_low + other_high) - (low + high)) / (2 * length), log((other_high - other_low) / length)
+  shape: broadcast
+  grad: none
+  checks: *constant
+  domain: {low: [-1, 0], high: [1, 2], other_low: [-1, 0], other_high: [1, 2]}
+  examples: [{low: [0], high: [2], other_low: [1], other_high: [3], gives: [[0.5], [0]]}]
+
 - function: "box_offsets(anchors: tensor, boxes: tensor) -> tensor"
   doc: |
     How boxes differ from anchors, both as corners: the middle's shift as a share of the anchor's
     sides, and the logarithms of the ratios of the sides.
   body: |
     low, high, box_low, box_high = slab(anchors, 2, 0, 2), slab(anchors, 2, 2, 2), slab(boxes, 2, 0, 2), slab(boxes, 2, 2, 2)
-    sides = high - low
-    _join(((box_low + box_high) - (low + high)) / (2 * sides), log((box_high - box_low) / sides), axis=2)
+    _join(_interval_offsets(low, high, box_low, box_high), axis=2)
 
 - function: "offset_boxes(anchors: tensor, offsets: tensor, limit: float) -> tensor"
   doc: |
