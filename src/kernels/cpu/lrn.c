@@ -19,10 +19,11 @@ MX_VECTORIZED static void normalize_planes(void *context, int64_t begin, int64_t
       int64_t last = MX_MIN(params->nsize / 2, lines.length - 1 - channel);
       const float *x = (const float *)call->in[0]->data + plane * lines.inner + done;
       float *y = (float *)call->out[0]->data + plane * lines.inner + done, squares[PART] = {0};
-      for (int64_t k = -MX_MIN(params->nsize / 2, channel); k <= last; k++)
+      for (int64_t k = -MX_MIN(params->nsize / 2, channel); k <= last; k++) {
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
           squares[i] += x[k * lines.inner + i] * x[k * lines.inner + i];
+      }
 #pragma omp simd
       for (int64_t i = 0; i < count; i++) {
         float root = sqrtf(squares[i] * weight + offset);
