@@ -262,7 +262,15 @@ def test_a_monitor_sees_gradients_and_may_treat_arrays_as_handles():
     seen = {}
 
     def note(name, handle):
-        seen[name] = mx.nd.NDArray(ctypes.cast(handle, ctypes.c_void_p)).asscalar()
+        array = mx.nd.NDArray(ctypes.cast(handle, ctypes.c_void_p), writable=False)
+        with pytest.raises(ValueError, match="read-only"):
+            array += 1
+        with pytest.raises(ValueError, match="read-only"):
+            array[:] = 0
+        assert not array.writable
+        assert (array + 1).writable
+        assert array.copy().writable
+        seen[name] = mx.nd.min(array).asscalar()
 
     executor.set_monitor_callback(note)
     executor.forward(is_train=True, a=mx.nd.array([2]), b=mx.nd.array([3]))

@@ -9,7 +9,7 @@ import ctypes
 import math
 from collections.abc import Iterator, Sequence
 from multiprocessing.reduction import ForkingPickler
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from _mxnet import _capi
@@ -17,7 +17,7 @@ from _mxnet.ndarray import _functions as ops
 from _mxnet.ndarray.methods import Methods
 
 from .. import _dtypes
-from ..base import MXNetError, _error_for, _LentHandle, _Null, numeric_types
+from ..base import _error_for, _LentHandle, _Null, numeric_types
 from ..context import Context
 from . import dlpack, indexing, shared
 from ._invoke import plain
@@ -50,7 +50,7 @@ class NDArray(_capi.ArrayHandle, Methods):
     def __init__(self, handle: NDArray | ctypes.c_void_p | None, writable: bool = True) -> None:
         """Takes over a handle that the C API gave, or shares that of another array."""
         if not writable:
-            raise MXNetError("read-only arrays are not supported")
+            self.__class__ = _ReadOnlyNDArray
         if isinstance(handle, ctypes.c_void_p):
             self._adopt(_capi.array_at(handle.value or 0, isinstance(handle, _LentHandle)))
         elif handle is not None:
@@ -281,6 +281,18 @@ class NDArray(_capi.ArrayHandle, Methods):
     ) -> None:
         """Fills the gradients of the variables that it depends on; see `autograd.backward`."""
         _capi.backward(self, out_grad, retain_graph, train_mode)
+
+
+class _ReadOnlyNDArray(NDArray):
+    """What `NDArray(handle, writable=False)` gives. Its views are ordinary arrays."""
+
+    __slots__ = ()
+    writable = False
+
+    def _refuse_write(self, *_: Any, **__: Any) -> NoReturn:
+        raise ValueError("cannot write to a read-only NDArray")
+
+    __setitem__ = __iadd__ = __isub__ = __imul__ = __itruediv__ = __imod__ = _refuse_write
 
 
 _capi.connect(NDArray, _Null, plain, _error_for)
