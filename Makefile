@@ -74,6 +74,8 @@ format: $(LINT)/.complete ## Format all C and Python, and sort imports
 	$(LINT)/bin/ruff check --select I --fix .
 	$(LINT)/bin/ruff format .
 
+# On some processors the OpenMP runtime leaks 104 bytes as it maps the cores, unless told not to.
+sanitize: export KMP_TOPOLOGY_METHOD = flat
 sanitize: build build/sanitize/.configured ## Run the C tests and the command's under ASan and UBSan
 	@$(ACTIVATED) cmake --build build/sanitize
 	$(ACTIVATED) UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 $(CTEST) --test-dir build/sanitize
