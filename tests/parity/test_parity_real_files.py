@@ -2,6 +2,7 @@
 
 import os
 
+import io_probes
 import model_probes
 import mxnet as mx
 import numpy as np
@@ -13,10 +14,11 @@ FOLDER = os.environ.get("MXNET_TEST_FILES")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="MXNET_TEST_FILES is not set")
 
 CIFAR, BERT = "cifar-resnet20/cifar_resnet20_v1", "graphs/static_bert_qa-symbol.json"
+SSD = "graphs/ssd_512_resnet50_v1-symbol.json"
 MODELS = {"linear/model": (3, 2), "mnist-mlp/model": (3, 1, 28, 28), CIFAR: (3, 3, 32, 32)}
 GRAPHS = {f"{prefix}-symbol.json": {"data": shape} for prefix, shape in MODELS.items()} | {
     "legacy/save_000800.json": {"data": (1, 200)},
-    "graphs/ssd_512_resnet50_v1-symbol.json": {"data": (1, 3, 512, 512)},
+    SSD: {"data": (1, 3, 512, 512)},
     BERT: {"data0": (1, 384), "data1": (1, 384), "data2": (1,)},
 }
 
@@ -69,3 +71,20 @@ def test_bert_gives_the_same_outputs_on_made_up_weights(oracle):
     assert np.ptp(expected, axis=1).min() > 1e-2, "the outputs must depend on the token"
     (actual,) = model_probes.run_seeded(f"{FOLDER}/{BERT}", inputs)
     assert_allclose(actual, expected, rtol=0, atol=1e-4)
+
+
+def test_ssd_finds_the_same_boxes_on_made_up_weights(oracle):
+    inputs = {"data": np.random.default_rng(0).uniform(-1, 1, GRAPHS[SSD]["data"])}
+    expected = oracle.ask(model_probes.run_seeded, f"{FOLDER}/{SSD}", inputs)
+    assert len(np.unique(expected[1])) > 50, "the scores must tell the boxes apart"
+    classes, scores, boxes = model_probes.run_seeded(f"{FOLDER}/{SSD}", inputs)
+    assert_array_equal(classes, expected[0])
+    assert_allclose(scores, expected[1], rtol=0, atol=1e-4)
+    assert_allclose(boxes, expected[2], rtol=0, atol=1e-4)
+
+
+def test_real_records_read_the_same(oracle):
+    prefix = f"{FOLDER}/records/sample-data_train"
+    expected = oracle.ask(io_probes.read_records, prefix)
+    assert len(expected) == 6
+    np.testing.assert_equal(io_probes.read_records(prefix), expected)
