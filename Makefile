@@ -105,13 +105,17 @@ parity: build static $(ORACLE)/.complete ## Compare operators, files and models 
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
 COMMA := ,
-MODEL_ROWS := $(filter-out operators,$(subst $(COMMA), ,$(ROWS)))
+MODEL_ROWS := $(filter-out operators distributed,$(subst $(COMMA), ,$(ROWS)))
 TIMES_MODELS := $(if $(ROWS),$(MODEL_ROWS),all)
-bench: build $(ORACLE)/.complete $(if $(TIMES_MODELS),$(PYTORCH)/.complete) ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,operators picks rows)
+TIMES_WORKERS := $(if $(ROWS),$(findstring distributed,$(ROWS)),all)
+bench: build $(ORACLE)/.complete $(if $(TIMES_MODELS)$(TIMES_WORKERS),$(PYTORCH)/.complete) ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,operators picks rows)
 ifneq ($(TIMES_MODELS),)
 	@$(ACTIVATED) python tests/bench/compare.py \
 		$(if $(ROWS),--rows $(subst $() ,$(COMMA),$(MODEL_ROWS))) \
 		--pytorch $(PYTORCH)/bin/python --mxnet $(ORACLE)/bin/python
+endif
+ifneq ($(TIMES_WORKERS),)
+	@$(ACTIVATED) python tests/bench/distributed.py --pytorch $(PYTORCH)/bin/python
 endif
 ifneq ($(if $(ROWS),$(findstring operators,$(ROWS)),all),)
 	@$(ACTIVATED) python tests/bench/operators.py --mxnet $(ORACLE)/bin/python

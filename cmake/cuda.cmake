@@ -60,3 +60,19 @@ option(MXNET_CUBLAS "Multiply matrices with cuBLAS if it is found" ON)
 option(MXNET_CUDNN "Use cuDNN 9 if it is found" ON)
 optional_cuda_kernels(cublas cublas_v2.h libcublas.so.${CUDA_MAJOR})
 optional_cuda_kernels(cudnn cudnn_graph.h libcudnn.so.9) # only version 9 has this header
+
+option(MXNET_NCCL "Sum gradients over GPUs with NCCL 2 if it is found" ON)
+find_path(NCCL_INCLUDE nccl.h HINTS ${CUDA_INCLUDE} $ENV{NCCL_ROOT} ${NCCL_ROOT}
+          PATH_SUFFIXES include NO_CMAKE_FIND_ROOT_PATH)
+if(MXNET_NCCL AND NCCL_INCLUDE)
+  set(USE_NCCL ON)
+  find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS ${CUDA_FOLDER} ${NCCL_INCLUDE}/../lib
+               NO_CMAKE_FIND_ROOT_PATH)
+  cmake_path(GET NCCL_LIBRARY PARENT_PATH folder)
+  target_sources(objects PRIVATE src/kvstore/nccl/nccl.c)
+  set_property(SOURCE src/kvstore/nccl/nccl.c src/kvstore/no_nccl.c src/api/runtime.c APPEND
+               PROPERTY COMPILE_DEFINITIONS MX_USE_NCCL MX_NCCL_FOLDER="${folder}")
+  target_include_directories(dependencies SYSTEM INTERFACE ${NCCL_INCLUDE})
+else()
+  message(STATUS "Building without NCCL")
+endif()

@@ -32,8 +32,8 @@ def read_bytes(path: Path, header_size: int) -> np.ndarray:
     return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header_size)
 
 
-def load(folder: Path, train: bool, count: int | None) -> gluon.data.DataLoader:
-    """Returns batches of (images, labels), with pixels scaled to lie between 0 and 1."""
+def read(folder: Path, train: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the images and the labels, with pixels scaled to lie between 0 and 1."""
     part = "train" if train else "t10k"
     image_file = folder / f"{part}-images-idx3-ubyte.gz"
     label_file = folder / f"{part}-labels-idx1-ubyte.gz"
@@ -42,7 +42,11 @@ def load(folder: Path, train: bool, count: int | None) -> gluon.data.DataLoader:
         gluon.data.vision.FashionMNIST(root=str(folder), train=train)
 
     images = read_bytes(image_file, header_size=16).reshape(-1, 1, 28, 28).astype(np.float32) / 255
-    labels = read_bytes(label_file, header_size=8).astype(np.float32)
+    return images, read_bytes(label_file, header_size=8).astype(np.float32)
+
+
+def load(folder: Path, train: bool, count: int | None) -> gluon.data.DataLoader:
+    images, labels = read(folder, train)
     dataset = gluon.data.ArrayDataset(images[:count], labels[:count])
     return gluon.data.DataLoader(dataset, BATCH_SIZE, shuffle=train)
 

@@ -181,12 +181,22 @@ images:
     Checks the float32 labels of an image for detection.
 
 kvstore:
-  "kvstore_new(string type) -> kvstore result": A store of the type "local" or "device".
+  "kvstore_new(string type) -> kvstore result blocking":
+    A store of a type such as "local" or "dist_sync". All workers make a distributed one together.
+  "kvstore_check_role()": Fails in a process that was started as a parameter server or scheduler.
+  "kvstore_leave_job() blocking":
+    Waits for the other workers to end too. Call it at exit, while updaters can still run.
+  "kvstore_total(kvstore self, string doing, array numbers) blocking":
+    Replaces float64 numbers on the CPU with their sums over the workers.
+  "kvstore_traffic(kvstore self) -> int64 buckets, int64 bytes, int64 early, int64 redone":
+    What this worker's pushes have sent, and how many buckets began early or were sent again.
+  "kvstore_overwrite(kvstore self, args keys, arrays values) blocking":
+    Replaces this worker's stored arrays without the updater.
   "kvstore_type(kvstore self) -> string type": Its type, in lower case.
   "kvstore_group(kvstore self) -> int rank, int size":
     This process's place among those that share the store, and their number.
   "kvstore_barrier(kvstore self) blocking": Waits for all the processes that share the store.
-  "kvstore_set_updater(kvstore self, updater updater)":
+  "kvstore_set_updater(kvstore self, updater updater) blocking":
     Sets the function that applies pushed sums to the stored arrays.
   "kvstore_set_compression(kvstore self, strings settings)":
     Sets how gradients are compressed. Settings are keys and values by turns.

@@ -45,6 +45,12 @@ mx_status mx_api_features(mx_strings *names) {
 #ifdef MX_USE_CUDNN
       "CUDNN",
 #endif
+#ifdef MX_USE_NCCL
+      "NCCL",
+#endif
+#ifdef MX_USE_MPI
+      "DIST_KVSTORE",
+#endif
       "INT64_TENSOR_SIZE",
   };
   return mx_strings_copy(names, features, MX_COUNT(features));

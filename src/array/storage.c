@@ -97,6 +97,8 @@ int mx_memory_copy(mx_address to, mx_address from, size_t bytes) {
 }
 
 void mx_storage_will_change(mx_storage *storage, bool whole) {
+  if (storage->watched)
+    storage->version++;
   if (storage->uploads)
     mx_gpu_finish_uploads(storage);
   if (storage->derived)

@@ -20,8 +20,10 @@ typedef struct {
   _Atomic(mx_object *) derived;
   const void *derived_from; // the address of the elements that `derived` was made from
   mx_object *derived_by;
-  atomic_long exposed; // how many others have its address, and so may change it unseen
-  mx_object *owner;    // of memory that is from no pool
+  atomic_long exposed;  // how many others have its address, and so may change it unseen
+  atomic_bool watched;  // by array/watch.h
+  atomic_ulong version; // grows with each write, once it is watched
+  mx_object *owner;     // of memory that is from no pool
 } mx_storage;
 
 mx_storage *mx_storage_new(mx_device device, size_t bytes);

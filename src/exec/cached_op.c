@@ -156,8 +156,10 @@ static void differentiate(mx_builder *b, const mx_grad *grad) {
   for (int i = 0; i < grad->call.out_count; i++)
     if (frame->plan->head_gradients.items[i])
       mx_grad_head(b, grad, i);
+  frame->destinations = grad->destinations;
   if (!b->failed)
     mx_builder_check(b, mx_frame_backward(frame, grad->dy, grad->dx, !grad->last_use));
+  frame->destinations = NULL;
   hold_all(b, grad->dx, grad->call.in_count);
 }
 

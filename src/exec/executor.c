@@ -1,6 +1,7 @@
 // Running executors.
 #include "exec/executor.h"
 
+#include "array/watch.h"
 #include "exec/eager.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
@@ -113,6 +114,8 @@ static void deliver_gradient(mx_builder *b, const mx_executor *executor, int ind
   } else if (!b->failed) {
     mx_array_assign(gradient, sum);
   }
+  if (!b->failed)
+    mx_gradient_announce(gradient, gradient);
 }
 
 static void backward_unplanned(mx_builder *b, const mx_executor *executor, mx_arrays given) {
@@ -162,6 +165,18 @@ static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, 
   return mx_fn_cast_to(b, mx_fn_moved_to(b, given, output->device), output->dtype);
 }
 
+// The watched gradients that a plan writes in place; NULL if there is none.
+static const mx_array **list_destinations(mx_builder *b, const mx_executor *executor) {
+  const mx_array **list = NULL;
+  mx_arrays gradients = executor->gradients;
+  for (int i = 0; i < gradients.count; i++)
+    if (mx_gradient_is_watched(gradients.items[i]) &&
+        gradients.items[i] == executor->targets.items[i] &&
+        (list || (list = (const mx_array **)mx_builder_alloc(b, gradients.count, sizeof *list))))
+      list[i] = gradients.items[i];
+  return list;
+}
+
 static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays given) {
   mx_frame *frame = frame_with_saved_values(executor);
   if (!mx_builder_check(b, !frame))
@@ -170,9 +185,11 @@ static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays giv
   for (int i = 0; i < executor->heads.count; i++)
     if (plan->head_gradients.items[i])
       executor->heads.items[i] = head_gradient(b, executor, i, given.count ? given.items[i] : NULL);
+  frame->destinations = list_destinations(b, executor);
   if (plan->has_backward && !b->failed)
     mx_builder_check(
         b, mx_frame_backward(frame, executor->heads.items, executor->targets.items, false));
+  frame->destinations = NULL;
   for (int i = 0; i < executor->gradients.count; i++)
     deliver_gradient(b, executor, i, plan->gradients.items[i] ? executor->targets.items[i] : NULL);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "array/pool.h"
+#include "array/watch.h"
 #include "exec/steady.h"
 #include "op/kernel.h"
 
@@ -103,6 +104,34 @@ static int run_steps(const mx_frame *frame, const void *context, int begin, int 
   return 0;
 }
 
+// The input whose gradient a step's output is, or -1.
+static int gradient_of(const mx_plan *plan, const mx_step *step, int output) {
+  const mx_array *value = step->is_dead || step->is_view ? NULL : step->call.out[output];
+  int first = (int)(plan->gradients.items - plan->outside.items);
+  return value ? MX_MAX(plan->places[value->slot].outside - first, -1) : -1;
+}
+
+// Runs a backward pass, and announces each destination after the last step that writes its value.
+static int run_announcing(const mx_frame *frame, const pass *job) {
+  const mx_plan *plan = frame->plan;
+  const mx_step *steps = plan->program.steps.items;
+  int *last_writes = MX_NEW(int, plan->gradients.count), status = last_writes ? 0 : -1;
+  for (int index = job->begin; !status && index < job->end; index++)
+    for (int i = 0, input; i < steps[index].call.out_count; i++)
+      if ((input = gradient_of(plan, &steps[index], i)) >= 0)
+        last_writes[input] = index;
+  for (int index = job->begin; !status && index < job->end; index++) {
+    status = run_steps(frame, job, index, index + 1);
+    for (int i = 0, input; !status && i < steps[index].call.out_count; i++)
+      if ((input = gradient_of(plan, &steps[index], i)) >= 0 && last_writes[input] == index) {
+        mx_gradient_announce(frame->destinations[input], handles(frame, plan->gradients)[input]);
+        frame->destinations[input] = NULL;
+      }
+  }
+  free(last_writes);
+  return status;
+}
+
 static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
   MX_TRY(attach(frame, job->planned, results));
   mx_array **made = handles(frame, job->planned);
@@ -113,7 +142,8 @@ static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
       mx_array_will_overwrite(made[i]);
   bool steady = frame->steady && job->arena == mx_steady_arena(frame);
   if (!frame->fault && (steady ? mx_steady_run(frame, job->begin, job->end, run_steps, job)
-                               : run_steps(frame, job, job->begin, job->end)))
+                        : frame->destinations ? run_announcing(frame, job)
+                                              : run_steps(frame, job, job->begin, job->end)))
     MX_TRY(!(frame->fault = mx_fault_new()));
   for (int i = 0; i < job->planned.count; i++) {
     if (made[i] && frame->fault)

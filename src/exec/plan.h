@@ -51,6 +51,8 @@ typedef struct {
   mx_array **outside; // handles without history, in the order of `plan->outside`
   mx_array *operands; // room to describe one step's arrays to its kernel
   mx_array **operand_list;
+  // Set for a backward pass, as in mx_grad: it announces each of these that it can, and clears it.
+  const mx_array **destinations;
 } mx_frame;
 
 mx_frame *mx_frame_new(mx_plan *plan);

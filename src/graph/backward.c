@@ -1,4 +1,5 @@
 // The backward pass over the tape.
+#include "array/watch.h"
 #include "base/table.h"
 #include "graph/tape.h"
 #include "ops/broadcast.h"
@@ -10,6 +11,7 @@ typedef struct {
   int first_sum;      // where the gradients of its outputs start in `sums`
   bool wanted;        // the caller asked for one of those
   bool needed;        // it is wanted, or depends on a node that is
+  int uses_left;      // of a variable whose gradient is watched: the inputs still to add to its sum
 } stop;
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
   int stop_count, sum_count;
   mx_table stop_of_node;
   mx_array **sums; // retained; NULL is zero
+  bool watched;    // some variable's gradient is
 } walk;
 
 static stop *stop_of(const walk *w, const mx_array *array) {
@@ -98,6 +101,44 @@ static mx_array **outputs_with_history(mx_builder *b, mx_tape_node *node) {
   return outputs.items;
 }
 
+static void count_watched_uses(const walk *w) {
+  for (const stop *at = w->stops; at < w->stops + w->stop_count; at++)
+    for (int i = 0; i < at->node->call.in_count; i++) {
+      stop *source = stop_of(w, at->node->call.in[i]);
+      if (source && source->node->request == MX_GRAD_WRITE &&
+          mx_gradient_is_watched(source->node->gradient))
+        source->uses_left++;
+    }
+}
+
+static bool is_last_use(const walk *w, const mx_array *array) {
+  const stop *source = stop_of(w, array);
+  return source && source->uses_left == 1;
+}
+
+// Whether the use is the only one that adds to a watched gradient.
+static bool is_sole_use(const walk *w, const mx_array *array) {
+  return is_last_use(w, array) && !w->sums[stop_of(w, array)->first_sum];
+}
+
+static const mx_array **list_destinations(const walk *w, const mx_call *call) {
+  const mx_array **list = (const mx_array **)mx_builder_alloc(w->b, call->in_count, sizeof *list);
+  for (int i = 0; list && i < call->in_count; i++)
+    list[i] = is_sole_use(w, call->in[i]) ? stop_of(w, call->in[i])->node->gradient : NULL;
+  return list;
+}
+
+// Adds to an input's sum, and announces one that is watched and now complete.
+static void pass_on(const walk *w, const mx_grad *grad, int input) {
+  const mx_array *array = grad->call.in[input];
+  bool announced = grad->destinations && !grad->destinations[input] && is_sole_use(w, array);
+  accumulate(w, array, grad->dx[input]);
+  stop *source = w->watched ? stop_of(w, array) : NULL;
+  if (source && source->uses_left && --source->uses_left == 0 && !announced && !w->b->failed &&
+      w->sums[source->first_sum])
+    mx_gradient_announce(source->node->gradient, w->sums[source->first_sum]);
+}
+
 static void differentiate(const walk *w, const stop *at, bool last_use) {
   mx_builder *b = w->b;
   mx_tape_node *node = at->node;
@@ -112,6 +153,8 @@ static void differentiate(const walk *w, const stop *at, bool last_use) {
     return;
   mx_grad grad = {*call, mx_builder_list(b, call->out_count, w->sums + at->first_sum).items, need,
                   mx_builder_list(b, call->in_count, NULL).items, last_use};
+  if (w->watched && call->op->runs_graph)
+    grad.destinations = list_destinations(w, call);
   if (b->record)
     grad.call.out = outputs_with_history(b, node);
   if (b->failed)
@@ -121,7 +164,7 @@ static void differentiate(const walk *w, const stop *at, bool last_use) {
   b->device = call->in[0]->device;
   call->op->grad(b, &grad);
   for (int i = 0; i < call->in_count; i++)
-    accumulate(w, call->in[i], grad.dx[i]);
+    pass_on(w, &grad, i);
   if (b->failed)
     mx_error_wrap("the gradient of %s", call->op->name);
 }
@@ -189,6 +232,8 @@ static void deliver(mx_builder *b, mx_tape_node *variable, mx_array *sum) {
   }
   if (!b->failed)
     mx_array_assign(gradient, sum);
+  if (!b->failed)
+    mx_gradient_announce(gradient, gradient);
   variable->fresh = true;
   mx_builder_rewind(b, mark, NULL, 0);
 }
@@ -196,8 +241,12 @@ static void deliver(mx_builder *b, mx_tape_node *variable, mx_array *sum) {
 void mx_tape_backward(mx_builder *b, const mx_backward *pass) {
   walk w = {.b = b};
   if (start(&w, pass)) {
-    for (stop *at = w.stops; at < w.stops + w.stop_count; at++)
+    for (stop *at = w.stops; at < w.stops + w.stop_count; at++) {
       at->wanted = at->node->gradient && at->node->request != MX_GRAD_NULL;
+      w.watched |= mx_gradient_is_watched(at->node->gradient);
+    }
+    if (w.watched)
+      count_watched_uses(&w);
     propagate(&w, pass);
     for (const stop *at = w.stops; at < w.stops + w.stop_count && !b->failed; at++)
       if (at->wanted)

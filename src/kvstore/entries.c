@@ -32,9 +32,10 @@ mx_array *mx_array_copy_on(const mx_array *array, mx_device device) {
 
 static void free_entry(void *self) {
   mx_entry *entry = self;
-  if (entry && entry->key.kind == MX_ARG_TEXT)
+  if (entry->key.kind == MX_ARG_TEXT)
     free((void *)entry->key.text);
-  mx_release(entry ? entry->value : NULL);
+  mx_release(entry->value);
+  mx_arrays_free(entry->residuals.items, entry->residuals.count);
   free(entry);
 }
 

@@ -7,7 +7,9 @@ typedef struct {
   mx_arg key;
   mx_shape shape;
   mx_device device;
-  mx_array *value; // reach it through mx_entry_value and mx_entry_replace
+  mx_array *value;               // reach it through mx_entry_value and mx_entry_replace
+  MX_LIST(mx_array *) residuals; // of compression
+  int number, owner; // in a store of shards: its place among the keys, and the rank that has it
 } mx_entry;
 
 typedef struct {

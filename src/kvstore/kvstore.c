@@ -3,66 +3,79 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/lock.h"
-#include "exec/eager.h"
-#include "kvstore/entries.h"
-#include "ops/elementwise.h"
+#include "kvstore/compression.h"
+#include "kvstore/nccl.h"
+#include "kvstore/peers.h"
 
 // What sets the types of store apart.
 typedef struct {
   const char *name;
-  mx_device home; // of the stored arrays; unset for the device of each one's first value
-  // The sum of one key's values over all who share the store. It may be one of the values.
-  mx_array *(*reduce)(mx_builder *b, mx_arrays values);
+  bool on_host; // or else each array stays on the device of its first value
+  mx_sharing sharing;
+  bool uses_nccl;
 } kind;
 
-static mx_array *add_here(mx_builder *b, mx_arrays values) {
-  return values.count == 1 ? values.items[0] : mx_op_add_n(b, values, .num_args = values.count);
-}
-
 static const kind kinds[] = {
-    {"local", {MX_CPU, 0}, add_here},
-    {"local_update_cpu", {MX_CPU, 0}, add_here},
-    {"local_allreduce_cpu", {MX_CPU, 0}, add_here},
-    {"device", {MX_DEVICE_UNSET}, add_here},
-    {"local_allreduce_device", {MX_DEVICE_UNSET}, add_here},
+    {"local", true},
+    {"local_update_cpu", true},
+    {"local_allreduce_cpu", true},
+    {"device"},
+    {"local_allreduce_device"},
+    {"nccl", .uses_nccl = true},
+    {"dist", true, MX_SHARE_ON_HOST},
+    {"dist_sync", true, MX_SHARE_ON_HOST},
+    {"dist_device_sync", false, MX_SHARE_ON_DEVICE, true},
+    {"dist_sync_device", false, MX_SHARE_ON_DEVICE, true},
+    {"dist_async", true, MX_SHARE_SHARDS},
+    {"dist_async_device", true, MX_SHARE_SHARDS},
 };
-
-// Counted, so that it can be replaced while it runs.
-typedef struct {
-  mx_object object;
-  mx_updater updater;
-} shared_updater;
 
 struct mx_kvstore {
   mx_object object;
   const kind *kind;
-  mx_entries entries;
-  shared_updater *updater;
+  mx_shelf *shelf;
+  mx_peers *peers; // NULL unless it is distributed
 };
 
 static void destroy_store(void *self) {
   mx_kvstore *store = self;
-  mx_entries_free(&store->entries);
-  mx_release(store->updater);
+  if (store->peers)
+    store->peers->close(store->peers);
+  mx_release(store->shelf);
   free(store);
 }
 
+int mx_kvstore_check_role(void) {
+  const char *role = getenv("DMLC_ROLE");
+  if (!role || (strcmp(role, "server") != 0 && strcmp(role, "scheduler") != 0))
+    return 0;
+  return mx_fail("this process was started with DMLC_ROLE=%s, but libmxnet has no parameter "
+                 "servers or scheduler: its workers talk to each other through MPI. Start only "
+                 "the workers, with 'mpiexec -n N COMMAND' or 'mxnet launch -n N COMMAND'",
+                 role);
+}
+
+static int set_up(mx_kvstore *store, const kind *of) {
+  store->kind = of;
+  MX_TRY(of->sharing ? mx_kvstore_check_role() : of->uses_nccl && mx_nccl_check());
+  MX_TRY(!(store->shelf = mx_shelf_new(of->on_host ? MX_HOST : (mx_device){0}, of->uses_nccl)));
+  return !of->sharing || (store->peers = mx_peers_open(store->shelf, of->sharing)) ? 0 : -1;
+}
+
 mx_kvstore *mx_kvstore_new(const char *type) {
-  for (int i = 0; i < MX_COUNT(kinds); i++) {
-    if (strcasecmp(type, kinds[i].name) != 0)
+  for (const kind *of = kinds; of < kinds + MX_COUNT(kinds); of++) {
+    if (strcasecmp(type, of->name) != 0)
       continue;
     mx_kvstore *store = mx_object_new(sizeof *store, destroy_store);
-    if (store)
-      store->kind = &kinds[i];
-    return store;
+    if (store && set_up(store, of) == 0)
+      return store;
+    mx_release(store);
+    mx_error_wrap("cannot make a '%s' KVStore", of->name);
+    return NULL;
   }
-  if (strcasestr(type, "dist") || strcasestr(type, "nccl"))
-    mx_error_set("NotImplementedError: the KVStore type '%s' is not supported; use 'local' or "
-                 "'device'",
-                 type);
-  else
-    mx_error_set("ValueError: '%s' is not a type of KVStore; use 'local' or 'device'", type);
+  mx_error_set("ValueError: '%s' is not a type of KVStore; use 'local', 'device', 'nccl', "
+               "'dist_sync', 'dist_device_sync' or 'dist_async'",
+               type);
   return NULL;
 }
 
@@ -71,52 +84,50 @@ const char *mx_kvstore_type(const mx_kvstore *store) {
 }
 
 int mx_kvstore_rank(const mx_kvstore *store) {
-  (void)store;
-  return 0;
+  return store->peers ? store->peers->rank : 0;
 }
 
 int mx_kvstore_size(const mx_kvstore *store) {
-  (void)store;
-  return 1;
+  return store->peers ? store->peers->size : 1;
+}
+
+bool mx_kvstore_is_async(const mx_kvstore *store) {
+  return store->kind->sharing == MX_SHARE_SHARDS;
+}
+
+mx_kvstore_traffic mx_kvstore_traffic_of(const mx_kvstore *store) {
+  return store->peers ? store->peers->traffic : (mx_kvstore_traffic){0};
+}
+
+int mx_kvstore_total(mx_kvstore *store, const char *doing, double *numbers, int count) {
+  if (store->peers && store->peers->total(store->peers, doing, numbers, count))
+    return mx_fail_within("KVStore");
+  return 0;
 }
 
 int mx_kvstore_barrier(mx_kvstore *store) {
-  (void)store; // a lone process has no one to wait for
-  return 0;
+  return mx_kvstore_total(store, "is at a barrier", NULL, 0);
 }
 
-static void release_updater(mx_updater updater) {
-  if (updater.release)
-    updater.release(updater.context);
-}
-
-static void destroy_updater(void *self) {
-  release_updater(((shared_updater *)self)->updater);
-  free(self);
+int mx_kvstore_find_silent(mx_kvstore *store, double seconds, bool *silent) {
+  *silent = false;
+  return store->peers ? store->peers->find_silent(seconds, silent) : 0;
 }
 
 int mx_kvstore_set_updater(mx_kvstore *store, mx_updater updater) {
-  shared_updater *shared = updater.call ? mx_object_new(sizeof *shared, destroy_updater) : NULL;
-  if (shared)
-    shared->updater = updater;
-  else
-    release_updater(updater);
-  if (!shared && updater.call)
-    return -1;
-  mx_lock();
-  shared_updater *old = store->updater;
-  store->updater = shared;
-  mx_unlock();
-  mx_release(old);
-  return 0;
+  MX_TRY(mx_shelf_set_updater(store->shelf, updater));
+  // No push may reach an owner that has yet to set its updater.
+  return mx_kvstore_is_async(store) ? mx_kvstore_total(store, "sets an optimizer", NULL, 0) : 0;
 }
 
 int mx_kvstore_set_compression(mx_kvstore *store, mx_strings settings) {
-  (void)store;
-  for (int i = 0; i + 1 < settings.count; i += 2)
-    if (strcmp(settings.items[i], "type") == 0 && strcmp(settings.items[i + 1], "none") == 0)
-      return 0;
-  return mx_fail("NotImplementedError: gradient compression is not supported");
+  double threshold;
+  MX_TRY(mx_compression_parse(settings, &threshold));
+  if (threshold && !store->peers && !strstr(store->kind->name, "device"))
+    return mx_fail("a '%s' KVStore does not compress gradients; 'device' and the 'dist' types do",
+                   store->kind->name);
+  store->shelf->threshold = threshold;
+  return 0;
 }
 
 static int check_pairs(mx_args keys, mx_arrays arrays) {
@@ -134,105 +145,101 @@ static int check_pairs(mx_args keys, mx_arrays arrays) {
   return 0;
 }
 
-// The arrays of one call with their entries, in the order of the keys and then of the call.
+// One array of a call.
 typedef struct {
   mx_entry *entry;
-  mx_array *array;
   int position;
-} transfer;
-typedef MX_LIST(transfer) transfers;
+} pairing;
 
-static int compare_transfers(const void *first, const void *second) {
-  const transfer *a = first, *b = second;
+static int compare_pairings(const void *first, const void *second) {
+  const pairing *a = first, *b = second;
   return a->entry == b->entry ? a->position - b->position
                               : mx_key_compare(&a->entry->key, &b->entry->key);
 }
 
-static int list_transfers(mx_kvstore *store, mx_args keys, mx_arrays arrays, transfers *list) {
-  MX_TRY(check_pairs(keys, arrays));
+static mx_transfers list_transfers(mx_builder *b, mx_kvstore *store, mx_args keys,
+                                   mx_arrays arrays) {
+  if (b->failed || !mx_builder_check(b, check_pairs(keys, arrays)) || !keys.count)
+    return (mx_transfers){0};
+  pairing *pairs = mx_builder_alloc(b, keys.count, sizeof *pairs);
+  mx_transfers list = {mx_builder_alloc(b, keys.count, sizeof *list.items)};
+  mx_arrays sorted = mx_builder_list(b, keys.count, NULL);
+  for (int i = 0; i < keys.count && !b->failed; i++) {
+    pairs[i] =
+        (pairing){mx_entries_find(&store->shelf->entries, &keys.items[i], arrays.items[i]), i};
+    mx_builder_check(b, !pairs[i].entry);
+  }
+  if (b->failed)
+    return (mx_transfers){0};
+  qsort(pairs, keys.count, sizeof *pairs, compare_pairings);
   for (int i = 0; i < keys.count; i++) {
-    mx_entry *entry = mx_entries_find(&store->entries, &keys.items[i], arrays.items[i]);
-    MX_TRY(entry ? MX_PUSH(list, (transfer){entry, arrays.items[i], i}) : -1);
+    sorted.items[i] = arrays.items[pairs[i].position];
+    if (i == 0 || pairs[i].entry != pairs[i - 1].entry)
+      list.items[list.count++] = (mx_transfer){pairs[i].entry, {sorted.items + i}};
+    list.items[list.count - 1].arrays.count++;
   }
-  if (list->count > 1)
-    qsort(list->items, list->count, sizeof *list->items, compare_transfers);
+  return list;
+}
+
+static int check_pushes(mx_transfers pushes) {
+  for (const mx_transfer *at = pushes.items; at < pushes.items + pushes.count; at++)
+    for (int i = 1; i < at->arrays.count; i++) {
+      const mx_array *first = at->arrays.items[0], *other = at->arrays.items[i];
+      if (first->dtype == other->dtype)
+        continue;
+      mx_error_set("its values mix %s and %s", mx_dtype_name(first->dtype),
+                   mx_dtype_name(other->dtype));
+      return mx_fail_at_key(&at->entry->key);
+    }
   return 0;
 }
 
-static int check_dtypes(const transfers *list) {
-  for (int i = 1; i < list->count; i++) {
-    const transfer *a = &list->items[i - 1], *b = &list->items[i];
-    if (a->entry != b->entry || a->array->dtype == b->array->dtype)
-      continue;
-    mx_error_set("its values mix %s and %s", mx_dtype_name(a->array->dtype),
-                 mx_dtype_name(b->array->dtype));
-    return mx_fail_at_key(&a->entry->key);
-  }
-  return 0;
+// Each device's value is compressed where it is, with a residual of its own.
+static mx_array *sum_compressed(mx_builder *b, const mx_shelf *shelf, const mx_transfer *push) {
+  mx_arrays signs = mx_builder_list(b, push->arrays.count, NULL);
+  for (int i = 0; i < signs.count; i++)
+    signs.items[i] =
+        mx_compression_signs(b, push->entry, i, push->arrays.items[i], shelf->threshold);
+  return mx_compression_expand(b, mx_shelf_sum(b, shelf, signs), push->arrays.items[0]->dtype,
+                               shelf->threshold);
 }
 
-static int run_updater(const mx_updater *updater, mx_entry *entry, const mx_array *sum) {
-  // New handles, so that the updater reaches neither the history of a value nor the entry's own.
-  mx_array *value = mx_entry_value(entry);
-  mx_array *pushed = mx_array_alias(sum), *stored = mx_array_alias(value);
-  mx_modes *modes = mx_thread_modes(), outer = *modes;
-  modes->recording = false;
-  int status = pushed && stored ? updater->call(updater->context, &entry->key, pushed, stored) : -1;
-  *modes = outer;
-  mx_release(pushed);
-  mx_release(stored);
-  mx_release(value);
-  return status;
+static void push_here(mx_builder *b, mx_shelf *shelf, mx_transfers pushes) {
+  for (int i = 0, mark = b->held_count; i < pushes.count && !b->failed; i++) {
+    const mx_transfer *push = &pushes.items[i];
+    mx_array *sum =
+        shelf->threshold ? sum_compressed(b, shelf, push) : mx_shelf_sum(b, shelf, push->arrays);
+    if (b->failed)
+      mx_fail_at_key(&push->entry->key);
+    mx_shelf_apply(b, shelf, push->entry, sum, sum == push->arrays.items[0]);
+    mx_builder_rewind(b, mark, NULL, 0);
+  }
 }
 
-static int push_key(const kind *of, const shared_updater *shared, const transfer *run, int count) {
-  mx_entry *entry = run->entry;
-  mx_builder b = mx_eager_builder();
-  b.record = NULL;
-  mx_arrays values = mx_builder_list(&b, count, NULL);
-  for (int i = 0; i < values.count; i++)
-    values.items[i] = run[i].array;
-  mx_array *sum = b.failed ? NULL : of->reduce(&b, values);
-  if (sum && !b.failed) {
-    bool elsewhere = sum->device.type != entry->device.type || sum->device.id != entry->device.id;
-    if (elsewhere || (!shared && sum == run->array))
-      sum = mx_builder_hold(&b, mx_array_copy_on(sum, entry->device));
-  }
-  if (!b.failed && shared)
-    mx_builder_check(&b, run_updater(&shared->updater, entry, sum));
-  else if (!b.failed)
-    mx_entry_replace(entry, sum);
-  return mx_builder_close(&b) ? mx_fail_at_key(&entry->key) : 0;
-}
-
-static int push_all(mx_kvstore *store, const transfers *list) {
-  MX_TRY(check_dtypes(list));
-  mx_lock();
-  shared_updater *updater = mx_retain(store->updater);
-  mx_unlock();
-  int status = 0;
-  for (int begin = 0, end = 1; !status && begin < list->count; begin = end++) {
-    while (end < list->count && list->items[end].entry == list->items[begin].entry)
-      end++;
-    status = push_key(store->kind, updater, &list->items[begin], end - begin);
-  }
-  mx_release(updater);
-  return status;
+static int finish(mx_builder *b) {
+  return mx_builder_close(b) ? mx_fail_within("KVStore") : 0;
 }
 
 int mx_kvstore_pushpull(mx_kvstore *store, mx_args keys, mx_arrays values, mx_args out_keys,
                         mx_arrays out) {
-  transfers pushes = {0}, pulls = {0};
-  bool failed = list_transfers(store, keys, values, &pushes) ||
-                list_transfers(store, out_keys, out, &pulls) || push_all(store, &pushes);
-  for (int i = 0; !failed && i < pulls.count; i++) {
-    mx_array *value = mx_entry_value(pulls.items[i].entry);
-    mx_array_assign(pulls.items[i].array, value);
+  mx_builder b = mx_store_builder();
+  mx_transfers pushes = list_transfers(&b, store, keys, values);
+  mx_transfers pulls = list_transfers(&b, store, out_keys, out);
+  mx_builder_check(&b, b.failed || check_pushes(pushes));
+  if (!store->peers)
+    push_here(&b, store->shelf, pushes);
+  else if (!b.failed)
+    store->peers->exchange(&b, store->peers, pushes, pulls);
+  else if (keys.count && !mx_kvstore_is_async(store))
+    store->peers->refuse(store->peers);
+  for (int i = 0; i < pulls.count && !b.failed; i++) {
+    const mx_transfer *pull = &pulls.items[i];
+    mx_array *value = pull->value ? mx_retain(pull->value) : mx_entry_value(pull->entry);
+    for (int k = 0; k < pull->arrays.count; k++)
+      mx_array_assign(pull->arrays.items[k], value);
     mx_release(value);
   }
-  free(pushes.items);
-  free(pulls.items);
-  return failed ? mx_fail_within("KVStore") : 0;
+  return finish(&b);
 }
 
 int mx_kvstore_push(mx_kvstore *store, mx_args keys, mx_arrays values) {
@@ -243,10 +250,29 @@ int mx_kvstore_pull(mx_kvstore *store, mx_args keys, mx_arrays out) {
   return mx_kvstore_pushpull(store, (mx_args){0}, (mx_arrays){0}, keys, out);
 }
 
+int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values) {
+  mx_builder b = mx_store_builder();
+  mx_transfers list = list_transfers(&b, store, keys, values);
+  for (int i = 0; i < list.count && !b.failed && !mx_kvstore_is_async(store); i++) {
+    mx_entry *entry = list.items[i].entry;
+    mx_array *copy = mx_array_copy_on(list.items[i].arrays.items[0], entry->device);
+    if (mx_builder_check(&b, !copy))
+      mx_entry_replace(entry, copy);
+    mx_release(copy);
+  }
+  return finish(&b);
+}
+
 int mx_kvstore_init(mx_kvstore *store, mx_args keys, mx_arrays values) {
-  if (check_pairs(keys, values) || mx_entries_add(&store->entries, keys, values, store->kind->home))
-    return mx_fail_within("KVStore");
-  return 0;
+  mx_builder b = mx_store_builder();
+  mx_builder_check(&b, check_pairs(keys, values));
+  if (store->peers && b.failed)
+    store->peers->refuse(store->peers);
+  else if (store->peers)
+    store->peers->init(&b, store->peers, keys, values);
+  else if (!b.failed)
+    mx_builder_check(&b, mx_entries_add(&store->shelf->entries, keys, values, store->shelf->home));
+  return finish(&b);
 }
 
 int mx_kvstore_broadcast(mx_kvstore *store, mx_args keys, mx_arrays values, mx_args out_keys,

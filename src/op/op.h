@@ -74,6 +74,9 @@ typedef struct {
   const bool *need;
   mx_array **dx;
   bool last_use; // the node is freed after this pass
+  // NULL, or for each input the watched gradient (array/watch.h) that dx will become, or NULL. A
+  // rule that announces one before it returns clears it.
+  const mx_array **destinations;
 } mx_grad;
 
 // Sets of ports have a bit for each.

@@ -62,19 +62,30 @@ int mx_command_parse(const mx_command *command, int count, char **words, mx_comm
   struct option *table = MX_NEW(struct option, known + 2);
   if (!table)
     return -1;
+  char letters[32] = "-:h";
+  letters[0] = command->takes_program ? '+' : '-';
   for (int i = 0; i < known; i++) {
     const mx_option *option = &command->options[i];
+    size_t used = strlen(letters);
+    if (option->letter)
+      snprintf(letters + used, sizeof letters - used, "%c%s", option->letter,
+               option->value ? ":" : "");
     table[i] = (struct option){option->name, option->value != NULL, NULL, FIRST_OPTION + i};
   }
   table[known] = (struct option){"help", no_argument, NULL, 'h'};
-  for (int before = 0; !status && (code = getopt_long(count, words, "-:h", table, NULL)) != -1;
+  for (int before = 0; !status && (code = getopt_long(count, words, letters, table, NULL)) != -1;
        before = code) {
+    for (int i = 0; i < known; i++)
+      code = code == command->options[i].letter ? FIRST_OPTION + i : code;
     if (code == OPERAND && before >= FIRST_OPTION &&
         command->options[before - FIRST_OPTION].gathers)
       code = before;
     status = take_word(command, code, words[optind - 1], line);
   }
-  while (!status && optind < count) // after "--"
+  line->program = command->takes_program ? words + optind : NULL;
+  if (!status && line->program && !*line->program && !line->wants_help)
+    status = mx_fail_usage("name the COMMAND to run");
+  while (!status && !line->program && optind < count) // after "--"
     status = take_word(command, OPERAND, words[optind++], line);
   free(table);
   int missing = missing_operand(command, line);
@@ -89,14 +100,16 @@ void mx_command_print_help(const mx_command *command) {
   printf("Usage: mxnet %s", command->name);
   for (int i = 0; i < MX_MOST_OPERANDS && command->operands[i]; i++)
     printf(" %s", command->operands[i]);
-  printf("%s\n\n%s", command->options->name ? " [OPTION]..." : "", command->description);
+  printf("%s%s\n\n%s", command->options->name ? " [OPTION]..." : "",
+         command->takes_program ? " COMMAND..." : "", command->description);
   if (takes_model(command))
     puts("\nMODEL is the PREFIX of PREFIX-symbol.json and PREFIX-0001.params, or a graph's .json\n"
          "file, which has no weights.");
   puts("\nOptions:");
   for (const mx_option *option = command->options; option->name; option++) {
-    int used = printf("  --%s %s%s", option->name, option->value ? option->value : "",
-                      option->repeats ? "..." : "");
+    int used = option->letter ? printf("  -%c,", option->letter) : printf(" ");
+    used += printf(" --%s %s%s", option->name, option->value ? option->value : "",
+                   option->repeats ? "..." : "");
     printf("%*s%s\n", MX_MAX(HELP_COLUMN - used, 1), "", option->help);
   }
   printf("%-*s%s\n", HELP_COLUMN, "  --help", "show this text");

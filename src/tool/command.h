@@ -13,6 +13,7 @@ typedef struct {
   const char *help;
   bool repeats;
   bool gathers; // the words that follow its value, up to the next option, are values too
+  char letter;  // of its short form, if it has one
 } mx_option;
 
 typedef struct {
@@ -25,6 +26,7 @@ enum { MX_MOST_OPERANDS = 2 };
 typedef struct {
   const char *operands[MX_MOST_OPERANDS];
   MX_LIST(mx_given_option) given;
+  char *const *program; // a command to run and its arguments, which end with NULL
   bool wants_help;
 } mx_command_line;
 
@@ -34,10 +36,11 @@ typedef struct {
   const char *operands[MX_MOST_OPERANDS]; // what --help calls those that it needs
   const mx_option *options;               // ends with all zeros
   int (*run)(const mx_command_line *line);
+  bool takes_program; // the first word that is no option starts one
 } mx_command;
 
 extern const mx_command mx_command_info, mx_command_summary, mx_command_bench, mx_command_train,
-    mx_command_predict, mx_command_im2rec;
+    mx_command_predict, mx_command_im2rec, mx_command_launch;
 
 // A failure that the command line is to blame for, which makes the exit status 2 and not 1.
 #define MX_USAGE_ERROR "UsageError: "

@@ -2,11 +2,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "kvstore/kvstore.h"
 #include "tool/command.h"
 
-static const mx_command *const commands[] = {&mx_command_info,    &mx_command_summary,
-                                             &mx_command_predict, &mx_command_train,
-                                             &mx_command_bench,   &mx_command_im2rec};
+static const mx_command *const commands[] = {
+    &mx_command_info,  &mx_command_summary, &mx_command_predict, &mx_command_train,
+    &mx_command_bench, &mx_command_im2rec,  &mx_command_launch};
 
 static int print_help(void) {
   puts("Usage: mxnet COMMAND [ARGUMENT]...\n\nRuns, trains and describes MXNet models, and packs "
@@ -57,6 +58,8 @@ int main(int count, char **words) {
       command = commands[i];
   int status = command ? run_command(command, count - 1, words + 1)
                        : run_without_command(count > 1 ? words[1] : NULL);
+  if (!status)
+    status = mx_kvstore_leave_job();
   if (!status && (fflush(stdout) || ferror(stdout)))
     status = mx_fail("cannot write the standard output: %s", strerror(errno));
   return status ? report_failure(command) : 0;

@@ -137,9 +137,10 @@ mx_model *mx_network_model(const mx_network *network, const mx_command_line *lin
   mx_model *model = NULL;
   if (!mx_file_collect(write_names, &(selection){network, MX_ROLE_DATA}, &data, &size) &&
       !mx_file_collect(write_names, &(selection){network, MX_ROLE_LABEL}, &labels, &size)) {
-    const char *keys[] = {"data_names", "label_names", "context", "fixed_param_names"};
+    const char *keys[] = {"data_names", "label_names", "context", "fixed_param_names", "kvstore"};
     const char *values[] = {data, labels, mx_option_text(line, "device", "cpu"),
-                            mx_option_text(line, "freeze", "")};
+                            mx_option_text(line, "freeze", ""),
+                            mx_option_text(line, "kvstore", "local")};
     model = mx_model_create(network->graph.symbol, (mx_settings){MX_COUNT(keys), keys, values});
   }
   free(data);

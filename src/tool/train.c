@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "kvstore/kvstore.h"
 #include "tool/data.h"
 #include "tool/recipe.h"
 #include "train/loops.h"
@@ -159,13 +160,31 @@ static int make_metrics(training *job, const mx_command_line *line) {
   return job->metric ? 0 : add_default_metrics(job);
 }
 
+// Keeps this worker's share of the samples. The shares are equal, so that all have as many batches;
+// for that the last ones overlap by a few samples.
+static int keep_share(training *job, int64_t *samples) {
+  int64_t workers = mx_model_worker_count(job->model), share = (*samples + workers - 1) / workers;
+  int64_t begin = MX_MIN(mx_model_rank(job->model) * share, *samples - share);
+  mx_builder b = mx_train_builder();
+  for (int i = 0; workers > 1 && i < job->data.count; i++) {
+    mx_array *all = job->data.arrays[i], *rows = mx_rows_of(&b, all, begin, begin + share);
+    rows = mx_copy_as(&b, rows, all->dtype, MX_HOST);
+    if (b.failed)
+      break;
+    job->data.arrays[i] = mx_retain(rows);
+    mx_release(all);
+  }
+  *samples = share;
+  return mx_builder_close(&b);
+}
+
 static int load_data(training *job, const mx_command_line *line) {
   mx_network *network = &job->network;
   int given = 0;
   int64_t samples;
   MX_TRY(mx_option_integer(line, "batch-size", 1, INT_MAX, &given));
   MX_TRY(mx_data_load(network, line, "input", "label", &job->data));
-  MX_TRY(mx_data_count(&job->data, &samples));
+  MX_TRY(mx_data_count(&job->data, &samples) || keep_share(job, &samples));
   int64_t size =
       given ? given : mx_network_batch_size(network, MX_MIN(samples, DEFAULT_BATCH_SIZE));
   MX_TRY(mx_data_declare(network, &job->data, size));
@@ -227,6 +246,8 @@ static int end_epoch(training *job, const MXTrainProgress *progress) {
 // A failure ends the loop as a success would, so that its message reaches the user as it is.
 static int follow(const MXTrainProgress *progress, void *context) {
   training *job = context;
+  if (mx_model_rank(job->model) != 0) // the first worker reports and saves
+    return 0;
   if (progress->event == MX_TRAIN_BATCH_END) {
     // The shapes have now proved right, and a folder that cannot be written shows at once.
     if (progress->epoch == job->begin && progress->batches == 1)
@@ -260,11 +281,14 @@ static int train(training *job, const mx_command_line *line) {
   int seed = 0;
   if (!(job->prefix = mx_option_text(line, "output", NULL)))
     return mx_fail_usage("name the --output PREFIX of the checkpoints");
+  MX_TRY(mx_kvstore_check_role());
   MX_TRY(mx_option_integer(line, "seed", 0, INT_MAX, &seed));
   mx_random_seed_all(seed);
   MX_TRY(make_optimizer(job, line) || make_initializer(job, line));
   MX_TRY(load_network(&job->network, line) || plan_epochs(job, line) || make_metrics(job, line));
   MX_TRY(!(job->model = mx_network_model(&job->network, line)));
+  if (mx_model_rank(job->model)) // its own order of samples, and its own dropout
+    mx_random_seed_all(seed + ((uint64_t)mx_model_rank(job->model) << 32));
   MX_TRY(load_data(job, line));
   return fit(job);
 }
@@ -310,6 +334,8 @@ const mx_command mx_command_train = {
             {"freeze", "NAME,...", "weights to leave as they are"},
             {"seed", "N", "for the weights, the shuffling and dropout (default: 0)"},
             {"no-shuffle", NULL, "take the samples in the files' order"},
+            {"kvstore", "TYPE",
+             "such as dist_sync, to share the work under mpiexec (default: local)"},
             MX_NETWORK_OPTIONS,
             MX_CSV_OPTIONS,
             MX_IMAGE_OPTIONS,

@@ -103,7 +103,8 @@ static int make_executors(const mx_model *model, mx_model_binding *bound) {
 
 // Each gradient goes by its place in the graph.
 static int make_store(const mx_model *model, mx_model_binding *bound) {
-  if (bound->count == 1 || !bound->for_training)
+  bool summed_with_others = model->workers && !mx_kvstore_is_async(model->workers);
+  if (bound->count == 1 || !bound->for_training || summed_with_others)
     return 0;
   MX_TRY(!(bound->store = mx_kvstore_new(model->store_type)));
   mx_arrays gradients = bound->replicas[0].executor->gradients;

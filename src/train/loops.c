@@ -115,7 +115,8 @@ static int run_epoch(const mx_pass *pass, fit_job *fit, int epoch) {
   if (status)
     return status;
   MX_TRY(mx_model_average_states(pass->model));
-  if (*o->checkpoint && (done % o->checkpoint_period == 0 || done == o->num_epoch))
+  if (*o->checkpoint && mx_model_rank(pass->model) == 0 &&
+      (done % o->checkpoint_period == 0 || done == o->num_epoch))
     MX_TRY(mx_model_save(pass->model, o->checkpoint, done));
   status = report(pass, progress, MX_TRAIN_EPOCH_END);
   if (status || !fit->validation)

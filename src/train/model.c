@@ -1,6 +1,7 @@
 // Makes a model, and sorts its graph's variables into inputs and parameters.
 #include <string.h>
 
+#include "kvstore/kvstore.h"
 #include "op/arg.h"
 #include "train/model_parts.h"
 
@@ -13,7 +14,9 @@ static const mx_param option_table[] = {
     MX_SETTING(options, label_names, STRING),
     MX_SETTING(options, fixed_param_names, STRING),
     MX_SETTING(options, context, STRING),
-    MX_SETTING(options, kvstore, CHOICE, MX_CHOICES("local", "device")),
+    MX_SETTING(options, kvstore, CHOICE,
+               MX_CHOICES("local", "device", "nccl", "dist", "dist_sync", "dist_device_sync",
+                          "dist_sync_device", "dist_async")),
 };
 static const mx_op family = MX_FAMILY(options, option_table);
 static const mx_kind kind = {
@@ -29,6 +32,7 @@ void mx_model_destroy(void *self) {
   mx_model *model = self;
   mx_model_keep_lists(model, &(mx_named_arrays){0});
   mx_model_unbind(&model->bound);
+  mx_release(model->workers);
   for (int i = 0; i < model->variable_count; i++)
     mx_release(model->variables[i].value);
   free(model->variables);
@@ -168,8 +172,11 @@ static int set_up(mx_model *model, const mx_symbol *symbol, const options *o, bo
   MX_TRY(open_graph(model, symbol) || list_variables(model) || mark_inputs(model, o, labels_given));
   MX_TRY(for_each(model, "fixed_param_names", o->fixed_param_names, fix_parameter));
   MX_TRY(for_each(model, "context", o->context, add_device));
-  model->store_type = o->kvstore;
-  return model->devices.count ? 0 : mx_fail("context names no device");
+  if (model->devices.count == 0)
+    return mx_fail("context names no device");
+  bool distributed = strncmp(o->kvstore, "dist", strlen("dist")) == 0;
+  model->store_type = distributed ? "local" : o->kvstore;
+  return !distributed || (model->workers = mx_kvstore_new(o->kvstore)) ? 0 : -1;
 }
 
 mx_model *mx_model_create(mx_symbol *symbol, mx_settings settings) {

@@ -20,6 +20,10 @@ int mx_model_bind(mx_model *model, const mx_named_arrays *inputs, bool for_train
 // Binds again unless the model already suits the batch.
 int mx_model_adapt(mx_model *model, const mx_named_arrays *batch, bool training);
 
+// This process's place among the workers that train the model together, and their number.
+int mx_model_rank(const mx_model *model);
+int mx_model_worker_count(const mx_model *model);
+
 int64_t mx_model_batch_size(const mx_model *model); // 0 until it is bound
 int mx_model_check_pad(const mx_model *model, int64_t pad);
 

@@ -38,7 +38,12 @@ struct mx_model {
   mx_names input_names, output_names; // the inputs are the data and then the labels
   int data_count;
   MX_LIST(mx_device) devices;
-  const char *store_type;
+  const char *store_type; // that sums over the devices
+
+  mx_kvstore *workers;                  // NULL unless the training is distributed
+  bool shared;                          // all workers have taken the first one's parameters
+  double samples;                       // that the latest gradients were summed over
+  const mx_optimizer *remote_optimizer; // that an asynchronous store runs, and keeps alive
 
   mx_model_binding bound;
   enum { MX_STAGE_IDLE, MX_STAGE_FORWARD, MX_STAGE_BACKWARD } stage; // the latest pass that ran
@@ -57,3 +62,10 @@ void mx_model_spread(const mx_model *model, const mx_model_variable *variable);
 
 int mx_model_check_filled(const mx_model *model);
 void mx_model_unbind(mx_model_binding *bound);
+
+// With several workers. The first gives all the first one's parameters, once. A synchronous
+// backward pass ends with the second, which leaves the sums on the first device. The third is an
+// asynchronous update.
+int mx_model_share_start(mx_model *model);
+int mx_model_sum_over_workers(mx_model *model);
+int mx_model_update_on_shards(mx_model *model, mx_optimizer *optimizer);

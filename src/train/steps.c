@@ -28,6 +28,7 @@ static void keep_labels(mx_builder *b, mx_model *model, mx_arrays inputs) {
 
 int mx_model_forward(mx_model *model, const mx_named_arrays *batch, bool training) {
   MX_TRY(mx_model_adapt(model, batch, training) || mx_model_check_filled(model));
+  MX_TRY(training && mx_model_share_start(model));
   model->stage = MX_STAGE_IDLE;
   const mx_model_binding *bound = &model->bound;
   mx_builder b = mx_train_builder();
@@ -104,8 +105,11 @@ int mx_model_backward(mx_model *model, mx_arrays head_gradients) {
                                          : head_gradients.items[i];
     mx_builder_check(&b, b.failed || mx_executor_backward(bound->replicas[r].executor, shares));
   }
+  model->samples = (double)bound->batch_size;
   if (bound->store)
     sum_gradients(&b, bound);
+  if (model->workers && !mx_kvstore_is_async(model->workers))
+    mx_builder_check(&b, b.failed || mx_model_sum_over_workers(model));
   model->stage = b.failed ? MX_STAGE_FORWARD : MX_STAGE_BACKWARD;
   return mx_builder_close(&b);
 }
@@ -118,11 +122,13 @@ int mx_model_update(mx_model *model, mx_optimizer *optimizer) {
       model->stage = MX_STAGE_IDLE;
       return -1;
     }
+  if (model->workers && mx_kvstore_is_async(model->workers))
+    return mx_model_update_on_shards(model, optimizer);
   for (int i = 0, index = 0; i < gradients.count; i++) {
     const mx_model_variable *variable =
         mx_model_find(model, mx_graph_variable(&model->graph, i)->node->name);
     mx_scales scales = variable->scales;
-    scales.rescale_grad = 1 / (double)model->bound.batch_size;
+    scales.rescale_grad = 1 / model->samples;
     if (gradients.items[i]) {
       if (mx_optimizer_update(optimizer, index, gradients.items[i], variable->value, scales))
         return mx_fail_within("%s", variable->name);

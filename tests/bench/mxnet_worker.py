@@ -34,6 +34,7 @@ def training_step(
     classes: int,
     device: str = "cpu",
     dtype: str = "float32",
+    kvstore: str = "device",
 ) -> Work:
     ctx = mx.Context(device)
     net.cast(dtype)
@@ -41,7 +42,8 @@ def training_step(
     net.hybridize(static_alloc=True, static_shape=True)
     loss_function = gluon.loss.SoftmaxCrossEntropyLoss()
     loss_function.hybridize(static_alloc=True, static_shape=True)
-    trainer = gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 1e-5, "momentum": 0.9})
+    options = {"learning_rate": 1e-5, "momentum": 0.9}
+    trainer = gluon.Trainer(net.collect_params(), "sgd", options, kvstore)
     data = mx.nd.random.normal(shape=shape, ctx=ctx).astype(dtype)
     labels = mx.nd.array([index % classes for index in range(shape[0])], ctx)
 

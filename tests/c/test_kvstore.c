@@ -40,7 +40,7 @@ static void test_a_refused_call_changes_nothing(void) {
   CHECK_FAILS(mx_kvstore_push(store, KEYS(NUMBER(1)), MX_ARRAYS(two, two)), "1 keys for 2 arrays");
   CHECK_FAILS(mx_kvstore_push(store, KEYS(NUMBER(1)), MX_ARRAYS(NULL)), "missing");
   CHECK(stores(store, KEYS(NUMBER(1)), 1));
-  CHECK_FAILS(!mx_kvstore_new("dist_sync"), "'dist_sync' is not supported");
+  CHECK_FAILS(!mx_kvstore_new("distant"), "'distant' is not a type");
   mx_release(store);
 }
 

@@ -1,6 +1,8 @@
 // MXKVStore*. Calls finish before they return, so priorities change nothing.
 #include "kvstore/kvstore.h"
 
+#include <string.h>
+
 #include "api/mx/results.h"
 
 int MXKVStoreCreate(const char *type, KVStoreHandle *out) {
@@ -198,35 +200,69 @@ int MXKVStoreBarrier(KVStoreHandle handle) {
   return mx_kvstore_barrier(handle);
 }
 
-// A store lives in one process, which has no peer to wait for or to lose.
-
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit) {
-  (void)barrier_before_exit;
   MX_NEED(handle);
-  return 0;
+  if (barrier_before_exit || mx_kvstore_size(handle) == 1)
+    return 0;
+  return mx_fail("the workers of an MPI job always end together");
+}
+
+// The numbers are ps-lite's: below 8 a set of roles, and from there servers and workers by turns.
+static bool names_worker(int node_id, int rank) {
+  enum { WORKERS = 4, FIRST_NODE = 8 };
+  return node_id < FIRST_NODE ? node_id & WORKERS : node_id == FIRST_NODE + 2 * rank + 1;
 }
 
 int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number, int timeout_sec) {
-  (void)node_id, (void)timeout_sec;
   MX_NEED(handle, number);
+  if (timeout_sec < 1 && mx_kvstore_size(handle) > 1)
+    return mx_fail("timeout_sec must be at least 1, not %d", timeout_sec);
+  bool *silent = MX_NEW(bool, mx_kvstore_size(handle));
+  int status = silent ? mx_kvstore_find_silent(handle, timeout_sec, silent) : -1;
   *number = 0;
-  return 0;
+  for (int rank = 0; !status && rank < mx_kvstore_size(handle); rank++)
+    *number += silent[rank] && names_worker(node_id, rank);
+  free(silent);
+  return status;
 }
 
-static int has_role(bool answer, int *ret) {
+static int has_role(const char *role, int *ret) {
   MX_NEED(ret);
-  *ret = answer;
+  const char *given = getenv("DMLC_ROLE");
+  *ret = strcmp(given ? given : "worker", role) == 0;
   return 0;
 }
 
 int MXKVStoreIsWorkerNode(int *ret) {
-  return has_role(true, ret);
+  return has_role("worker", ret);
 }
 
 int MXKVStoreIsServerNode(int *ret) {
-  return has_role(false, ret);
+  return has_role("server", ret);
 }
 
 int MXKVStoreIsSchedulerNode(int *ret) {
-  return has_role(false, ret);
+  return has_role("scheduler", ret);
+}
+
+static int refuse_servers(const char *function) {
+  return mx_fail("NotImplementedError: %s is for parameter servers, which libmxnet does not have: "
+                 "start only workers, with mpiexec, and have each set the updater",
+                 function);
+}
+
+int MXInitPSEnv(uint32_t num_vars, const char **keys, const char **vals) {
+  (void)num_vars, (void)keys, (void)vals;
+  return refuse_servers(__func__);
+}
+
+int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
+                       void *controller_handle) {
+  (void)handle, (void)controller, (void)controller_handle;
+  return refuse_servers(__func__);
+}
+
+int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char *cmd_body) {
+  (void)handle, (void)cmd_id, (void)cmd_body;
+  return refuse_servers(__func__);
 }

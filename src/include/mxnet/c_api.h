@@ -523,13 +523,21 @@ int MXKVStoreGetType(KVStoreHandle handle, const char **type);
 int MXKVStoreGetRank(KVStoreHandle handle, int *ret);
 int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret);
 int MXKVStoreBarrier(KVStoreHandle handle);
+// Several workers always wait for each other at exit, and refuse 0.
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
+// Counts the workers that do not answer in time. A `node_id` of 4 asks them all.
 int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number,
                             int timeout_sec DEFAULT(60));
-// Every process is a worker.
+// A process is a worker unless DMLC_ROLE says otherwise.
 int MXKVStoreIsWorkerNode(int *ret);
 int MXKVStoreIsServerNode(int *ret);
 int MXKVStoreIsSchedulerNode(int *ret);
+// There are no parameter servers, so these three fail and say so.
+typedef void(MXKVStoreServerController)(int head, const char *body, void *controller_handle);
+int MXInitPSEnv(uint32_t num_vars, const char **keys, const char **vals);
+int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
+                       void *controller_handle);
+int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char *cmd_body);
 
 // ---- Data iterators
 

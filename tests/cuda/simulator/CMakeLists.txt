@@ -18,10 +18,15 @@ if(USE_CUDNN)
 else()
   list(FILTER parts EXCLUDE REGEX "/cudnn[^/]*$")
 endif()
+if(USE_NCCL)
+  list(APPEND names libnccl.so.2)
+else()
+  list(FILTER parts EXCLUDE REGEX "/nccl[^/]*$")
+endif()
 add_library(simulator MODULE EXCLUDE_FROM_ALL ${parts})
 target_include_directories(simulator SYSTEM PRIVATE ${CUDA_INCLUDE}
-                           $<$<BOOL:${USE_CUDNN}>:${CUDNN_INCLUDE}>)
-target_link_libraries(simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+                           $<$<BOOL:${USE_CUDNN}>:${CUDNN_INCLUDE}> $<$<BOOL:${USE_NCCL}>:${NCCL_INCLUDE}>)
+target_link_libraries(simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m rt)
 target_link_options(simulator PRIVATE LINKER:-Bsymbolic)
 target_compile_options(simulator PRIVATE -fcf-protection=none) # fibres leave the shadow stack
 target_compile_definitions(

@@ -158,11 +158,18 @@ def test_training_resumes_from_saved_states(tmp_path):
     assert (second.learning_rate, values(param)) == (1, [-7])
 
 
-def test_distributed_options_are_refused():
-    with pytest.raises(NotImplementedError, match="dist_sync"):
-        gluon.Trainer([weight()], "sgd", kvstore="dist_sync").step(1)
-    with pytest.raises(NotImplementedError, match="compression_params"):
-        gluon.Trainer([weight()], "sgd", compression_params={"type": "2bit"})
+def test_compression_holds_back_what_is_under_the_threshold():
+    param = gluon.Parameter("w", shape=(2,), init="zeros")
+    param.initialize(ctx=TWO_CPUS)
+    compression = {"type": "2bit", "threshold": 2}
+    trainer = gluon.Trainer([param], "sgd", {"learning_rate": 1}, compression_params=compression)
+    for expected in ([0, 4], [-4, 8]):
+        for data in param.list_data():
+            with mx.autograd.record():
+                product = data * mx.nd.array([1.5, -5], data.context)
+            product.backward()
+        trainer.step(1)
+        assert param.list_data()[1].asnumpy().tolist() == expected
 
 
 def test_split_and_load():

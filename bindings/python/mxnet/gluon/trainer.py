@@ -6,7 +6,7 @@ from typing import Any
 from .. import optimizer as opt
 from ..context import Context
 from ..kvstore.base import KVStoreBase, _store_for_training
-from ..kvstore.kvstore import KVStore
+from ..kvstore.kvstore import KVStore, _exchange, _in_lockstep
 from ..ndarray import NDArray
 from ._common import FilePath, require
 from .parameter import Parameter, ParameterDict
@@ -20,8 +20,9 @@ class Trainer:
         optimizer: An Optimizer or its name.
         optimizer_params: The arguments for an optimizer that is given by name.
         kvstore: The store that sums the gradients, or its name. A name has no effect on a single
-            context. With None, each context learns from its own gradients.
-        compression_params: Must be None: gradient compression is not supported.
+            context, unless it is one such as 'dist_sync', which sums over the workers of an MPI
+            job too, and starts them all from the first one's values. With None, each context learns from its own gradients.
+        compression_params: For the store's `set_gradient_compression`.
         update_on_kvstore: Run the optimizer once, in the store, and not on each context. That is
             the default if the store can, unless MXNET_UPDATE_ON_KVSTORE is 0. It rules out
             `allreduce_grads` and `update`, and weights must then be changed with `set_data`.
@@ -36,8 +37,7 @@ class Trainer:
         compression_params: Mapping[str, Any] | None = None,
         update_on_kvstore: bool | None = None,
     ) -> None:
-        if compression_params:
-            raise NotImplementedError("compression_params is not supported")
+        self._compression_params = compression_params
         self._params = _ordered(params)
         self._param2idx = {param.name: index for index, param in enumerate(self._params)}
         self._index_of = {param: index for index, param in enumerate(self._params)}
@@ -58,6 +58,7 @@ class Trainer:
             "kvstore": kvstore,
             "update_on_kvstore": update_on_kvstore,
         }
+        self._fresh_elsewhere: set[int] = set()
         self._reset_kvstore()
         for param in self._params:
             param._set_trainer(self)
@@ -78,6 +79,24 @@ class Trainer:
         self._kvstore: Any = None
         self._update_on_kvstore: bool | None = None
         self._params_to_init = list(self._params)
+        self._params_to_overwrite: dict[Parameter, None] = {}
+
+    def _expect_new_value(self, param: Parameter) -> None:
+        """A store that runs the optimizer would undo the change with its own copy."""
+        store = self._kvstore
+        if not self._update_on_kvstore or param in self._params_to_init:
+            return
+        if not isinstance(store, KVStore):
+            self._reset_kvstore()
+        elif store._is_async:
+            raise RuntimeError(
+                f"Parameter '{param.name}' is shared through 'dist_async', so one worker cannot "
+                "change it: set or load it before the first step"
+            )
+        elif "dist" in store.type or store is self._kvstore_params["kvstore"]:
+            self._params_to_overwrite[param] = None
+        else:
+            self._reset_kvstore()
 
     def _init_kvstore(self) -> None:
         shapes = (param.shape or () for param in self._params)
@@ -89,6 +108,10 @@ class Trainer:
                     f"{type(store).__name__} cannot run an optimizer: pass update_on_kvstore=False"
                 )
             on_store = by_default if asked is None else bool(asked)
+            if "async" in store.type and not on_store:
+                raise ValueError(f"a '{store.type}' store needs update_on_kvstore=True")
+            if self._compression_params:
+                store.set_gradient_compression(self._compression_params)
             if on_store and isinstance(store, KVStore):
                 store._set_updater(self._updaters[0])  # whose states outlive the store
             elif on_store:
@@ -112,6 +135,9 @@ class Trainer:
             self._init_kvstore()
         if self._params_to_init:
             self._init_params()
+        for param in self._params_to_overwrite:
+            self._kvstore._overwrite(self._index_of[param], param.list_data()[0])
+        self._params_to_overwrite.clear()
 
     def _require_separate_steps(self, method: str) -> None:
         self._prepare()
@@ -140,11 +166,13 @@ class Trainer:
 
         Args:
             batch_size: The gradients are divided by it. Pass 1 for a loss that is already a mean.
+                Workers in step divide the sum of their gradients by the mean of what they pass.
             ignore_stale_grad: Skip parameters that no backward pass has reached since the last
                 step. Otherwise they raise UserWarning, and nothing is updated.
         """
         self._optimizer.rescale_grad = self._scale / batch_size
         self._prepare()
+        self._agree_on_step(batch_size)
         self._allreduce_grads()
         self._update(ignore_stale_grad)
 
@@ -157,15 +185,35 @@ class Trainer:
         """Do the second half of `step`, with the same arguments, after `allreduce_grads`."""
         self._require_separate_steps("update")
         self._optimizer.rescale_grad = self._scale / batch_size
+        self._agree_on_step(batch_size)
         self._update(ignore_stale_grad)
+
+    def _agree_on_step(self, batch_size: float) -> None:
+        """Workers must make the same update, or their copies of the weights would drift apart."""
+        if not _in_lockstep(self._kvstore):
+            return
+        fresh = [param._grad_req != "null" and _is_fresh(param) for param in self._params]
+        samples, *counts = self._kvstore._total("takes a training step", [batch_size, *fresh])
+        self._optimizer.rescale_grad = self._scale / (samples / self._kvstore.num_workers)
+        self._fresh_elsewhere = {index for index, count in enumerate(counts) if count}
+
+    def _unused_gradients(self, index: int) -> list[NDArray]:
+        """The gradients that backward passes wrote since the last step; all, if they wrote none."""
+        param = self._params[index]
+        grads = param.list_grad()
+        fresh = [
+            grad for grad, data in zip(grads, param.list_data(), strict=True) if data._fresh_grad
+        ]
+        if not fresh and _in_lockstep(self._kvstore):
+            return [grads[0].zeros_like()]  # an old gradient must not join the others' new ones
+        return fresh or grads
 
     def _allreduce_grads(self) -> None:
         if self._kvstore is None or self._update_on_kvstore:
             return
-        for index, param in enumerate(self._params):
-            if param._grad_req != "null":
-                grads = _unused_gradients(param)
-                self._kvstore.pushpull(index, grads, out=param.list_grad(), priority=-index)
+        keys = [index for index, param in enumerate(self._params) if param._grad_req != "null"]
+        outs = [self._params[index].list_grad() for index in keys]
+        _exchange(self._kvstore, keys, list(map(self._unused_gradients, keys)), outs)
 
     def _due(self, ignore_stale_grad: bool) -> list[tuple[int, list[NDArray], list[NDArray]]]:
         """The index, values and gradients of each parameter with a new gradient on some context."""
@@ -179,7 +227,7 @@ class Trainer:
                     f"Parameter '{param.name}' moved from {self._contexts} to {param.list_ctx()}: "
                     "make a new Trainer"
                 )
-            fresh = False
+            fresh = index in self._fresh_elsewhere
             for copy in copies:
                 if copy._fresh_grad:
                     fresh = True
@@ -196,9 +244,9 @@ class Trainer:
     def _update(self, ignore_stale_grad: bool = False) -> None:
         due = self._due(ignore_stale_grad)
         if self._update_on_kvstore:
-            for index, weights, _ in due:
-                grads = _unused_gradients(self._params[index])
-                self._kvstore.pushpull(index, grads, out=weights, priority=-index)
+            keys, outs = [index for index, _, _ in due], [weights for _, weights, _ in due]
+            _exchange(self._kvstore, keys, list(map(self._unused_gradients, keys)), outs)
+            for _, weights, _ in due:
                 for weight in weights:
                     weight._fresh_grad = False
             return
@@ -252,8 +300,5 @@ def _ordered(params: Any) -> list[Parameter]:
     return list(dict.fromkeys(params))
 
 
-def _unused_gradients(param: Parameter) -> list[NDArray]:
-    """The gradients that backward passes wrote since the last step; all, if they wrote none."""
-    grads = param.list_grad()
-    fresh = [grad for grad, data in zip(grads, param.list_data(), strict=True) if data._fresh_grad]
-    return fresh or grads
+def _is_fresh(param: Parameter) -> bool:
+    return any(copy._fresh_grad for copy in param.list_data())

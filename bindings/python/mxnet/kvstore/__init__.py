@@ -2,5 +2,6 @@
 
 from .base import KVStoreBase, create
 from .kvstore import KVStore
+from .kvstore_server import KVStoreServer
 
-__all__ = ["KVStore", "KVStoreBase", "create"]
+__all__ = ["KVStore", "KVStoreBase", "KVStoreServer", "create"]

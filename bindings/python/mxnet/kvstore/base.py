@@ -123,8 +123,10 @@ class TestStore(KVStoreBase):
 def create(name: str = "local") -> Any:
     """Make a store by its name, in any case.
 
-    'local' keeps its arrays on `cpu(0)`, and 'device' keeps each where its first value was. The
-    names of registered classes work too.
+    'local' keeps its arrays on `cpu(0)`, and 'device' keeps each where its first value was;
+    'nccl' is 'device' with NCCL's sums. 'dist_sync' sums each push over the workers of an MPI job,
+    'dist_device_sync' does so on their GPUs, and 'dist_async' applies each worker's pushes as they
+    come. The names of registered classes work too.
     """
     from .kvstore import KVStore
 
@@ -141,10 +143,10 @@ def _store_for_training(
     if not isinstance(kvstore, KVStoreBase | str | None):
         raise TypeError(f"kvstore must be a store, its name or None, not {kvstore!r}")
     if kvstore is None or (
-        isinstance(kvstore, str) and context_count == 1 and "dist" not in kvstore
+        isinstance(kvstore, str) and context_count == 1 and "dist" not in kvstore.lower()
     ):
         return None, False
     store = create(kvstore) if isinstance(kvstore, str) else kvstore
     too_large = kvstore == "local" and any(prod(s) > _LARGEST_LOCAL_UPDATE for s in shapes)
     wanted = os.environ.get("MXNET_UPDATE_ON_KVSTORE") != "0" and not too_large
-    return store, wanted and store.is_capable(KVStoreBase.OPTIMIZER)
+    return store, (wanted or "async" in store.type) and store.is_capable(KVStoreBase.OPTIMIZER)

@@ -1,15 +1,30 @@
 """The library's own stores."""
 
+import atexit
+import os
+import sys
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from _mxnet import _capi
 
-from ..base import _as_list, _error_for
-from ..ndarray import NDArray
+from ..base import MXNetError, _as_list, _error_for
+from ..context import cpu
+from ..ndarray import NDArray, array
 from ..optimizer import Optimizer, Updater
 from .base import FilePath, Keys, KVStoreBase, Values, _check_capability
+
+
+@atexit.register
+def _leave_job() -> None:
+    """Wait for the other workers while the interpreter lives, as its optimizer may serve them."""
+    try:
+        _capi.kvstore_leave_job()
+    except MXNetError as error:
+        print(f"libmxnet: {error}", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        os._exit(1)  # an exception here would leave the exit status at 0
 
 
 def _pairs(key: Keys, value: Values) -> tuple[list[Any], list[NDArray]]:
@@ -21,13 +36,15 @@ def _pairs(key: Keys, value: Values) -> tuple[list[Any], list[NDArray]]:
         raise AssertionError(f"{len(key)} keys need a list of as many values")
     groups = [_as_list(each) for each in value]
     keys = [each for each, group in zip(key, groups, strict=True) for _ in group]
-    return keys, [array for group in groups for array in group]
+    return keys, [each for group in groups for each in group]
 
 
 class KVStore(KVStoreBase):
     """Arrays under keys, which are all integers or all strings. `create` makes one.
 
     Each call takes a key with an array or a list of them, or a list of keys with a list of those.
+    All workers of a distributed store must make the same `init` calls in one order, and unless it
+    is 'dist_async' the same pushes.
     """
 
     def __init__(self, handle: object) -> None:
@@ -69,7 +86,10 @@ class KVStore(KVStoreBase):
         )
 
     def set_gradient_compression(self, compression_params: Mapping[str, Any]) -> None:
-        """Raise NotImplementedError for any 'type' of compression but 'none'."""
+        """With {'type': '2bit', 'threshold': t}, push each element as t, -t or 0.
+
+        What is left over is added to the next push. The type 'none' turns compression off.
+        """
         settings = [str(part) for pair in compression_params.items() for part in pair]
         _capi.kvstore_set_compression(self._handle, settings)
 
@@ -84,10 +104,36 @@ class KVStore(KVStoreBase):
         """Have each push call `updater(key, sum, stored)`, which changes `stored` in place."""
         self._updater = updater
         # The collector cannot see a cycle through the library, so that holds no strong reference.
+        # But a shard is served for as long as any worker has the store.
         store = weakref.proxy(self)
-        _capi.kvstore_set_updater(self._handle, lambda *arguments: store._updater(*arguments))
+        _capi.kvstore_set_updater(
+            self._handle, updater if self._is_async else lambda *given: store._updater(*given)
+        )
+
+    @property
+    def _is_async(self) -> bool:
+        return "async" in self.type
+
+    def _overwrite(self, key: Keys, value: Values) -> None:
+        """Replace this worker's stored arrays without the optimizer. Shards are left alone."""
+        _capi.kvstore_overwrite(self._handle, *_pairs(key, value))
+
+    def _total(self, doing: str, numbers: Sequence[float]) -> list[float]:
+        """Sum numbers over the workers. `doing` continues "rank 0 ..." if one is out of step."""
+        sums = array(numbers, cpu(), "float64")
+        _capi.kvstore_total(self._handle, doing, sums)
+        return list(sums.asnumpy().tolist())
+
+    @property
+    def traffic(self) -> dict[str, int]:
+        """The 'buckets' and 'bytes' that this worker's pushes have handed to MPI or NCCL, and
+        how many buckets began 'early', during a backward pass, and were 'redone'."""
+        names = ("buckets", "bytes", "early", "redone")
+        return dict(zip(names, _capi.kvstore_traffic(self._handle), strict=True))
 
     def _optimizer_updater(self) -> Updater:
+        if self._is_async and self.num_workers > 1:
+            raise AssertionError("the optimizer states of 'dist_async' are spread over the workers")
         if not isinstance(self._updater, Updater):
             raise AssertionError("the store has no optimizer states: call set_optimizer first")
         return self._updater
@@ -113,3 +159,22 @@ class KVStore(KVStoreBase):
     def _barrier(self) -> None:
         """Wait until all the workers have called this."""
         _capi.kvstore_barrier(self._handle)
+
+
+def _in_lockstep(store: object) -> bool:
+    """Whether several workers apply the same sums, each to its own copy of the weights."""
+    return isinstance(store, KVStore) and store.num_workers > 1 and not store._is_async
+
+
+def _exchange(
+    store: Any, keys: Sequence[Any], grads: Sequence[Values], outs: Sequence[Values]
+) -> None:
+    """Push each key's gradients and pull into its list in `outs`, which may be empty.
+
+    The library's stores get one call, which they can bucket and start during the backward pass.
+    """
+    if isinstance(store, KVStore):
+        _capi.kvstore_pushpull(store._handle, *_pairs(keys, grads), *_pairs(keys, outs))
+        return
+    for place, (key, pushed, out) in enumerate(zip(keys, grads, outs, strict=True)):
+        store.pushpull(key, pushed, out=out, priority=-place)

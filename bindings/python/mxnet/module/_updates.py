@@ -13,6 +13,7 @@ from .. import kvstore as kvs
 from .. import optimizer as opt
 from ..gluon._common import FilePath, require
 from ..kvstore.base import _store_for_training
+from ..kvstore.kvstore import _exchange, _in_lockstep
 from ..ndarray import NDArray
 from .executor_group import DataParallelExecutorGroup
 
@@ -33,21 +34,18 @@ def _initialize_kvstore(
     param_names: Sequence[str],
     update_on_kvstore: bool,
 ) -> None:
-    """Give the store each parameter's first value."""
+    """Give the store, and every device, the first worker's value of each parameter."""
     for name, copies in zip(param_names, param_arrays, strict=True):
-        if update_on_kvstore or not isinstance(kvstore, kvs.KVStore):
-            kvstore.broadcast(name, arg_params[name], out=copies)
-        else:
-            kvstore.init(name, arg_params[name])
+        kvstore.broadcast(name, arg_params[name], out=copies)
 
 
 def _update_params_on_kvstore(
     param_arrays: _Copies, grad_arrays: _Copies, kvstore: Any, param_names: Sequence[str]
 ) -> None:
     """Have the store sum the gradients and update its weights, and copy those to the devices."""
-    for index, (weights, grads) in enumerate(zip(param_arrays, grad_arrays, strict=True)):
-        if grads[0] is not None:
-            kvstore.pushpull(param_names[index], grads, out=weights, priority=-index)
+    trained = [index for index, grads in enumerate(grad_arrays) if grads[0] is not None]
+    keys, grads = [param_names[i] for i in trained], [grad_arrays[i] for i in trained]
+    _exchange(kvstore, keys, grads, [param_arrays[i] for i in trained])
 
 
 def _update_params(
@@ -64,9 +62,8 @@ def _update_params(
     """
     trained = [index for index, grads in enumerate(grad_arrays) if grads[0] is not None]
     if kvstore is not None:
-        for index in trained:
-            key = param_names[index] if param_names else index
-            kvstore.pushpull(key, grad_arrays[index], out=grad_arrays[index], priority=-index)
+        grads = [grad_arrays[index] for index in trained]
+        _exchange(kvstore, [param_names[i] if param_names else i for i in trained], grads, grads)
     for device in range(num_device):
         updater(
             [index * num_device + device for index in trained],
@@ -105,7 +102,9 @@ class Learner:
         self, optimizer: Any, options: dict[str, Any], group: DataParallelExecutorGroup
     ) -> opt.Optimizer:
         samples = group.batch_size or 1
-        if self.store is not None and "async" not in self.store.type:
+        if _in_lockstep(self.store):
+            samples = round(self.store._total("sets up a Module's optimizer", [samples])[0])
+        elif self.store is not None and "async" not in self.store.type:
             samples *= self.store.num_workers
         copies = 1 if self.on_store else len(group.contexts)
         idx2name = dict(enumerate(name for name in self._names for _ in range(copies)))
@@ -139,14 +138,8 @@ class Learner:
 
     def overwrite(self, weights: Mapping[str, NDArray]) -> None:
         """Replace the store's own weights, to which the next step would otherwise go back."""
-        if not self.on_store or not isinstance(self.store, kvs.KVStore):
-            return
-        updater = self.store._updater
-        self.store._set_updater(lambda name, _, stored: weights[name].copyto(stored))
-        try:
-            self.store.push(list(weights), list(weights.values()))
-        finally:
-            self.store._set_updater(updater)
+        if self.on_store and isinstance(self.store, kvs.KVStore):
+            self.store._overwrite(list(weights), list(weights.values()))
 
     def save_states(self, fname: FilePath) -> None:
         if self.on_store:

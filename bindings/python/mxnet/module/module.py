@@ -309,6 +309,8 @@ class Module(BaseModule):
         if self._preload_opt_states is not None:
             learner.load_states(self._preload_opt_states)
         self._learner, self.optimizer_initialized, self._preload_opt_states = learner, True, None
+        if learner.store is not None and learner.store.num_workers > 1:
+            self._params_dirty = True  # the devices now hold the first worker's values
 
     def borrow_optimizer(self, shared_module: "Module") -> None:
         """Use another module's optimizer, with its state for each parameter's name."""

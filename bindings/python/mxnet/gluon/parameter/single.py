@@ -109,10 +109,9 @@ class Parameter:
         self._trainer_ref = None if trainer is None else weakref.ref(trainer)
 
     def _announce_new_value(self) -> None:
-        """A store that runs the optimizer would overwrite the new value with its own copy."""
-        trainer = self._trainer
-        if trainer and trainer._update_on_kvstore and self not in trainer._params_to_init:
-            trainer._reset_kvstore()
+        """Call before the value changes."""
+        if trainer := self._trainer:
+            trainer._expect_new_value(self)
 
     @property
     def grad_req(self) -> str:
