@@ -16,7 +16,7 @@ from tables import format_time, markdown_row, processor_name
 HERE = Path(__file__).parent
 BATCH = 16
 # ResNet-18's trained float32 weights, and the buckets that they fill at the default size.
-GRADIENT_BYTES, BUCKETS = 4 * 11_689_512, 8
+GRADIENT_BYTES, BUCKETS = 4 * 11_689_512, 9
 SMALL_ALL_REDUCES = 3  # two meetings, and the sum of the batch sizes
 COUNTED_SIZES = (2, 4, 8)
 

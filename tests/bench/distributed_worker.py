@@ -13,7 +13,7 @@ from itertools import pairwise
 from worker import Work
 
 IMAGES, CLASSES = (16, 3, 224, 224), 1000
-WARM_UP_STEPS, TIMED_STEPS = 2, 4
+WARM_UP_STEPS, TIMED_STEPS = 2, 6
 RANK, SIZE = int(os.environ["PMI_RANK"]), int(os.environ["PMI_SIZE"])
 
 

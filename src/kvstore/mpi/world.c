@@ -17,7 +17,7 @@ static mx_library library = {"libmpi_abi.so.1", MX_MPI_FOLDER,
 #define DEFAULT_TIMEOUT 600.0
 #define ROLL_CALL_SECONDS 2.0
 #define LONGEST_WAITING_NAP 5e-4
-#define LONGEST_IDLE_NAP 4e-3
+#define LONGEST_IDLE_NAP 20e-3
 
 // An answer to a roll call has no body: its tag is the count of meetings, within MPI's least bound.
 enum { ANSWER_TAGS = 32768 };

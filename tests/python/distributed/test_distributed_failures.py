@@ -68,7 +68,8 @@ def test_a_wrong_environment_is_explained(variables, words):
 
 def test_launch_starts_workers_and_leaves_their_words_alone(tmp_path):
     (tmp_path / "hosts").write_text("localhost\n")
-    code = "import mxnet, os, sys; print((mxnet.kv.create('dist').rank, os.environ['A'], sys.argv[1:]))"
+    seen = "mxnet.kv.create('dist').rank, os.environ['A'], sys.argv[1:]"
+    code = f"import mxnet, os, sys; print(({seen}))"
     output = succeed(
         "mxnet", "launch", "-n", 2, "-s", 2, "-H", tmp_path / "hosts", "--env-worker", "A:b:$c",
         sys.executable, "-c", code, "-n", "$(x); y",

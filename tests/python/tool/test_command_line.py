@@ -7,7 +7,7 @@ import mxnet as mx
 import pytest
 from command_checks import FAILURE, USAGE, convnet, dense, fails, save_checkpoint, succeeds
 
-COMMANDS = ["info", "summary", "predict", "train", "bench", "im2rec"]
+COMMANDS = ["info", "summary", "predict", "train", "bench", "im2rec", "launch"]
 MANUAL = Path(__file__).parents[3] / "docs" / "command.md"
 
 

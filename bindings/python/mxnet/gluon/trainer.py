@@ -21,7 +21,8 @@ class Trainer:
         optimizer_params: The arguments for an optimizer that is given by name.
         kvstore: The store that sums the gradients, or its name. A name has no effect on a single
             context, unless it is one such as 'dist_sync', which sums over the workers of an MPI
-            job too, and starts them all from the first one's values. With None, each context learns from its own gradients.
+            job too, and starts them all from the first one's values. With None, each context
+            learns from its own gradients.
         compression_params: For the store's `set_gradient_compression`.
         update_on_kvstore: Run the optimizer once, in the store, and not on each context. That is
             the default if the store can, unless MXNET_UPDATE_ON_KVSTORE is 0. It rules out
