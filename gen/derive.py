@@ -34,13 +34,14 @@ def _with_scalar(op: Op, variant: Op, array: str, number: str) -> None:
     variant.domain = {names[name]: bounds for name, bounds in op.domain.items()}
 
 
-def variants(op: Op, wanted: dict[str, list[str]]) -> Iterator[Op]:
+def variants(op: Op, wanted: dict[str, list[str]], sparse: dict[str, str]) -> Iterator[Op]:
     for kind, (name, *aliases) in wanted.items():
         if not op.map or [port.name for port in op.inputs] != ["lhs", "rhs"]:
             raise SpecError("only a map of lhs and rhs has variants")
         variant = copy.deepcopy(op)
         variant.name, variant.aliases, variant.shape = name, aliases, "same"
         variant.examples, variant.cases, variant.method = [], [], None
+        variant.sparse = sparse.get(kind)
         if kind == "same_shape":
             variant.same_code_as = op.name
         elif kind == "scalar":
@@ -98,7 +99,10 @@ def _callers(spec: Spec, names: set[str], gradients: bool) -> set[str]:
     """The names, and those of the operators and functions whose formulas lead to one of them."""
     formulas = {name: [function.body] for name, function in spec.functions.items()}
     for name, op in spec.by_name.items():
-        formulas[name] = [op.compose, *((op.grad or {}).values() if gradients else ())]
+        # A public operator reaches the sparse products only when it is given sparse storage.
+        followed = op.family != "sparse_products"
+        texts = [op.compose, *((op.grad or {}).values() if gradients else ())]
+        formulas[name] = texts if followed else []
     called = {
         name: {
             n for text in texts if text for n in syntax.names_in(*syntax.parse(text, spec.macros))

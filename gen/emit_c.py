@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from . import emit_op_info, scalar, syntax
 from .c_types import DTYPE_SETS, c_float, declare, field_type, initializer
-from .model import Function, Op, Param, Port, Spec, SpecError
+from .model import SPARSE_WORDS, Function, Op, Param, Port, Spec, SpecError
 from .rules import Rules, function_header
 from .syntax import c_string
 
@@ -106,9 +106,9 @@ def _interface(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
         yield f"{side}s", _table(rules, "const mx_port", f"{side}s_{op.name}", rows)
         yield f"{side}_count", len(ports)
     if op.num_outputs:
-        yield "count_outputs", rules.count(op, "num_outputs")
+        yield "count_outputs", rules.on_call(op, "num_outputs", "int")
     if op.visible:
-        yield "count_visible", rules.count(op, "visible")
+        yield "count_visible", rules.on_call(op, "visible", "int")
     if not op.params:
         return
     rows = [param_row(op.name, param) for param in op.params]
@@ -133,7 +133,7 @@ def _behaviour(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
         yield "deductions", _table(rules, "const mx_deduction", f"deductions_{op.name}", rows)
         yield "deduction_count", len(rows)
     if op.compose:
-        yield "compose", rules.compose(op)
+        yield "compose", rules.on_call(op, "compose", "tensors")
     elif not op.view:
         yield "kernel", _kernel(rules, op.kernel or "map_kernel")
     if op.map:
@@ -143,6 +143,12 @@ def _behaviour(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
         yield "fast", _kernel_table(rules, f"fast_{op.name}", op.fast or ["map_kernel"])
     if op.gpu or op.map:
         yield "gpu", _kernel_table(rules, f"gpu_{op.name}", op.gpu or ["cuda.map"])
+    if op.sparse in SPARSE_WORDS:
+        yield SPARSE_WORDS[op.sparse], "true"
+    elif op.sparse:
+        yield "sparse", rules.on_call(op, "sparse", "tensor")
+    if op.lazy:
+        yield "lazy", rules.on_call(op, "lazy", "bool")
     if op.grad is not None and op.inputs:
         owner = op.same_code_as or rules.grad(op)
         yield "grad", f"grad_{owner}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import describe
-from .model import Op, Spec
+from .model import SPARSE_WORDS, Op, Spec
 
 ACCEPTS = {
     "all": "every dtype",
@@ -32,6 +32,15 @@ def _gradient(op: Op) -> list[str]:
     return lines or ["# Zero."]
 
 
+def _sparse(op: Op) -> list[str]:
+    if op.lazy:
+        return [f"A row_sparse gradient updates only its own rows if `{op.lazy}`."]
+    if op.sparse in SPARSE_WORDS:
+        keeps = "The output has the input's storage type, unless the result for 0 is not 0."
+        return ["The definition takes them as they are." if op.sparse == "compose" else keeps]
+    return ["```python", *op.sparse.strip().splitlines(), "```"] if op.sparse else []
+
+
 def parameter_section(op: Op) -> list[str]:
     params = [
         f"- `{p.name}` ({describe.param_type(p)}; {describe.param_default(p)}): {p.doc}"
@@ -47,6 +56,7 @@ def _page(op: Op) -> str:
     inputs = [f"- `{port.name}` {describe.input_notes(port)}".strip() for port in op.inputs]
     lines += ["", *_section("Inputs", inputs), *parameter_section(op)]
     lines += _section("Definition", (op.map or op.compose or "").strip().splitlines(), code=True)
+    lines += _section("On sparse arrays", _sparse(op))
     lines += _section("Gradient", _gradient(op), code=True)
     lines += _section("Examples", [f"- `{describe.example_call(op, e)}`" for e in op.examples])
     return "\n".join(lines)

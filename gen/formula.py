@@ -80,6 +80,7 @@ class Formula(Calls):
         attributes = {
             "shape": Value(f"{array}->shape", "shape"),
             "dtype": Value(f"{array}->dtype", "dtype"),
+            "stype": Value(f"mx_stype_name({array}->stype)", "string"),
             "ndim": Value(f"(int64_t){array}->shape.ndim", "int"),
             "size": Value(f"mx_array_size({array})", "int"),
         }

@@ -17,14 +17,14 @@ from .c_types import C_TYPES, DTYPE_SETS, PARAM_TYPES
 from .model import Function, Macro, Op, Param, Port, Spec, SpecError
 
 BODIES = ("map", "compose", "kernel", "view")
-FORMULAS = ("map", "compose", "kernel", "shape", "num_outputs", "visible")
+FORMULAS = ("map", "compose", "kernel", "shape", "num_outputs", "visible", "sparse", "lazy")
 PLAIN_KEYS = (
     *("aliases", "accepts", "count", "view", "fast", "gpu", "random", "dynamic"),
     *("channels_last", "private", "examples", "cases", "domain", "checks"),
 )
 OTHER_KEYS = (
     *("name", "doc", "inputs", "outputs", "params", "dtypes", "mutates", "inplace", "init"),
-    *("deduce", "grad", "variants", "method"),
+    *("deduce", "grad", "variants", "sparse_variants", "method"),
 )
 PARAM = re.compile(
     r"(?P<type>[\w/]+)(?P<nullable>\?)?(?: in (?P<low>\S+?)\.\.(?P<high>\S*))?"
@@ -98,6 +98,12 @@ def _check(op: Op) -> None:
         raise SpecError("a kernel needs a `shape`")
     if not op.compose and op.grad is None and op.inputs:
         raise SpecError("give a `grad`, or `grad: none`")
+    if op.sparse == "compose" and not op.compose:
+        raise SpecError("`sparse: compose` needs a composition")
+    if op.sparse == "keeps_zeros" and not (op.map and len(op.inputs) == 1):
+        raise SpecError("`sparse: keeps_zeros` needs a map of one input")
+    if (op.sparse not in (None, "compose") or op.lazy) and not op.has_one_output:
+        raise SpecError("with several outputs, only a composition serves sparse inputs")
     if op.channels_last not in (None, "prefers", "follows"):
         raise SpecError("`channels_last` must be prefers or follows")
     if op.count and op.count not in [param.name for param in op.params]:
@@ -112,7 +118,7 @@ def _op(fields: dict[str, Any], family: str, place: str) -> Op:
     if unknown := set(fields) - {*FORMULAS, *PLAIN_KEYS, *OTHER_KEYS}:
         raise SpecError(f"unknown key {', '.join(sorted(unknown))}")
     op = Op(name=fields["name"], family=family, place=place, doc=fields["doc"].strip())
-    for key in set(fields) & {*PLAIN_KEYS, *FORMULAS}:
+    for key in {key for key in (*PLAIN_KEYS, *FORMULAS) if fields.get(key) is not None}:
         setattr(op, key, str(fields[key]) if key in FORMULAS else fields[key])
     _read_ports(op, fields)
     op.params = [parse_param(name, text) for name, text in fields.get("params", {}).items()]
@@ -156,7 +162,10 @@ def _add(spec: Spec, family: str, fields: dict[str, Any], place: str) -> None:
             spec.functions[helper.name] = helper
         return
     op = _op(fields, family, place)
-    for each in (op, *derive.variants(op, fields.get("variants", {}))):
+    for each in (
+        op,
+        *derive.variants(op, fields.get("variants", {}), fields.get("sparse_variants", {})),
+    ):
         spec.add(each)
 
 

@@ -6,6 +6,9 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any
 
+# The ways to serve a sparse input without a formula, and the flag of mx_op for each.
+SPARSE_WORDS = {"compose": "takes_sparse", "keeps_zeros": "keeps_zeros"}
+
 
 class SpecError(Exception):
     """A wrong entry. `Entry.blame` adds its file and line."""
@@ -83,6 +86,8 @@ class Op(Entry):
     deduce: dict[str, str] = field(default_factory=dict)
     grad: dict[str, str] | None = None
     written_grad: dict[str, str] | None = None  # a map's rules, before they were fused
+    sparse: str | None = None  # a formula, or one of SPARSE_WORDS
+    lazy: str | None = None
 
     random: bool = False
     draws: bool = False  # it is random, or calls an operator that is

@@ -81,12 +81,9 @@ class Rules:
         name = f"dtype_{op.name}_{side}_{port.name}"
         return self._static(formula, port.dtype or "", "dtype", name, arguments)
 
-    def count(self, op: Op, key: str) -> str:
-        return self._static(self._start_call(op), getattr(op, key), "int", f"{key}_{op.name}", CALL)
-
-    def compose(self, op: Op) -> str:
-        name = f"compose_{op.name}"
-        return self._static(self._start_call(op), op.compose or "", "tensors", name, CALL)
+    def on_call(self, op: Op, key: str, kind: str) -> str:
+        """The formula under `key`, which reads the inputs and the parameters and gives a `kind`."""
+        return self._static(self._start_call(op), getattr(op, key), kind, f"{key}_{op.name}", CALL)
 
     def deduction(self, op: Op, name: str) -> str:
         """The initializer of an mx_deduction."""

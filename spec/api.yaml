@@ -31,7 +31,7 @@ arrays:
   "array_wait(array self) blocking":
     Waits for the array's elements, and raises a failure to compute them.
   "array_copy_to(array self, array target) blocking":
-    Copies into an array of the same shape, on any device and of any dtype.
+    Copies into an array of the same shape, on any device and of any dtype and storage type.
   "array_reshape(array self, ints shape, bool reverse) -> array view":
     A view with another shape, given in the codes of Reshape.
   "array_view(array self, int64 offset, ints shape) -> array view":
@@ -44,6 +44,16 @@ arrays:
   "arrays_load(string path) -> arrays arrays, strings names blocking": Loads a file of arrays.
   "arrays_parse(bytes data) -> arrays arrays, strings names blocking":
     Loads a file of arrays from memory.
+
+# The storage types are dense (0), row_sparse (1) and csr (2). The parts of a sparse array are its
+# values (0), its indices (1) and, for csr, its indptr (2).
+sparse:
+  "array_stype(array self) -> int stype": MXNet's code for the storage type.
+  ? "sparse_new(ints shape, int dtype, int device_type, int device_id, int stype, arrays parts)
+    -> array result blocking"
+  : A sparse array of checked copies of the parts; of zeros if there are none.
+  "sparse_part(array self, int part) -> array copy blocking": A copy of one part.
+  "sparse_check(array self) blocking": Fails unless the parts are sound.
 
 exchange:
   "array_to_dlpack(array self, bool versioned) -> dlpack tensor blocking":
@@ -131,7 +141,7 @@ cached_op:
 
 executors:
   ? "executor_bind(symbol graph, int device_type, int device_id, strings groups, ints requests,
-    arrays_or_null values, arrays_or_null gradients, shapes shapes, ints dtypes,
+    arrays_or_null values, arrays_or_null gradients, shapes shapes, ints dtypes, ints stypes,
     arrays_or_null spare_values, arrays_or_null spare_gradients) -> executor result blocking"
   : Binds a graph. Groups and their devices come by turns. Each later list is empty or has an item
     for each variable, and arrays that are missing are made, in the spares where those fit.

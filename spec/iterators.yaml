@@ -26,13 +26,13 @@
 
 - name: LibSVMIter
   doc: >
-    Reads lines of the form `label index:value index:value ...` into dense batches. Indices count
+    Reads lines of the form `label index:value index:value ...` into csr batches. Indices count
     from 0.
   source: libsvm
   params:
     data_libsvm: string | The file, a folder of them, or several with ";" between them.
     data_shape: shape in 1.. | The number of features, as a shape with one axis.
-    label_libsvm: string = 'NULL' | Files whose features are the labels, for more than one a sample.
+    label_libsvm: string = 'NULL' | Files whose features are the labels, as csr, for more than one a sample.
     label_shape: shape in 1.. = (1,) | The number of features in label_libsvm.
     num_parts: *num_parts
     part_index: *part_index

@@ -8,6 +8,8 @@
   map: lhs + rhs
   shape: broadcast
   grad: {lhs: dy, rhs: dy}
+  sparse: dense(lhs) + dense(rhs) if "default" in (lhs.stype, rhs.stype) else None
+  sparse_variants: {same_shape: "sparse_sum(lhs, rhs, False)", scalar: keeps_zeros}
   variants:
     same_shape: [elemwise_add, _sparse_elemwise_add, _add, _plus, _Plus]
     scalar: [_plus_scalar, _PlusScalar]
@@ -20,6 +22,8 @@
   map: lhs - rhs
   shape: broadcast
   grad: {lhs: dy, rhs: -dy}
+  sparse: dense(lhs) - dense(rhs) if "default" in (lhs.stype, rhs.stype) else None
+  sparse_variants: {same_shape: "sparse_sum(lhs, rhs, True)", scalar: keeps_zeros}
   variants:
     same_shape: [elemwise_sub, _sparse_elemwise_sub, _sub, _minus, _Minus]
     scalar: [_minus_scalar, _MinusScalar]
@@ -33,6 +37,10 @@
   map: lhs * rhs
   shape: broadcast
   grad: {lhs: dy * rhs, rhs: dy * lhs}
+  sparse: scaled(lhs, rhs) if lhs.stype == "csr" and rhs.stype == "default" and stretches_to(rhs, lhs) else None
+  sparse_variants:
+    same_shape: scaled(rhs, lhs) if lhs.stype == "default" else scaled(lhs, rhs) if rhs.stype in ("default", lhs.stype) else None
+    scalar: keeps_zeros
   variants:
     same_shape: [elemwise_mul, _sparse_elemwise_mul, _mul, _Mul]
     scalar: [_mul_scalar, _MulScalar]
@@ -45,6 +53,8 @@
   map: lhs / rhs
   shape: broadcast
   grad: {lhs: dy / rhs, rhs: -dy * output / rhs}
+  sparse: divided(lhs, rhs) if lhs.stype == "csr" and rhs.stype == "default" and stretches_to(rhs, lhs) else None
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [elemwise_div, _sparse_elemwise_div, _div, _Div]
     scalar: [_div_scalar, _DivScalar]
@@ -87,6 +97,7 @@
   map: lhs if lhs > rhs or lhs != lhs else rhs
   shape: broadcast
   grad: {lhs: dy if lhs >= rhs else 0, rhs: dy if lhs < rhs else 0}
+  sparse_variants: {same_shape: "stored_as(broadcast_maximum(_fallen_back(lhs), rhs), lhs.stype) if lhs.stype == rhs.stype else None"}
   variants:
     same_shape: [_maximum, _Maximum]
     scalar: [_maximum_scalar, _MaximumScalar, _npi_maximum_scalar]
@@ -99,6 +110,7 @@
   map: lhs if lhs < rhs or lhs != lhs else rhs
   shape: broadcast
   grad: {lhs: dy if lhs <= rhs else 0, rhs: dy if lhs > rhs else 0}
+  sparse_variants: {same_shape: "stored_as(broadcast_minimum(_fallen_back(lhs), rhs), lhs.stype) if lhs.stype == rhs.stype else None"}
   variants:
     same_shape: [_minimum, _Minimum]
     scalar: [_minimum_scalar, _MinimumScalar, _npi_minimum_scalar]
@@ -110,6 +122,7 @@
   map: hypot(lhs, rhs)
   shape: broadcast
   grad: {lhs: dy * lhs / output, rhs: dy * rhs / output}
+  sparse_variants: {same_shape: "stored_as(broadcast_hypot(_fallen_back(lhs), rhs), lhs.stype) if lhs.stype == rhs.stype else None"}
   variants:
     same_shape: [_hypot, _Hypot]
     scalar: [_hypot_scalar, _npi_hypot_scalar, _HypotScalar]
@@ -122,6 +135,7 @@
   map: lhs == rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_equal, _Equal]
     scalar: [_equal_scalar, _EqualScalar]
@@ -134,6 +148,7 @@
   map: lhs != rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_not_equal, _Not_Equal]
     scalar: [_not_equal_scalar, _NotEqualScalar]
@@ -146,6 +161,7 @@
   map: lhs > rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_greater, _Greater]
     scalar: [_greater_scalar, _GreaterScalar]
@@ -158,6 +174,7 @@
   map: lhs >= rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_greater_equal, _Greater_Equal]
     scalar: [_greater_equal_scalar, _GreaterEqualScalar]
@@ -170,6 +187,7 @@
   map: lhs < rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_lesser, _Lesser]
     scalar: [_lesser_scalar, _LesserScalar]
@@ -182,6 +200,7 @@
   map: lhs <= rhs
   shape: broadcast
   grad: none
+  sparse_variants: {scalar: keeps_zeros}
   variants:
     same_shape: [_lesser_equal, _Lesser_Equal]
     scalar: [_lesser_equal_scalar, _LesserEqualScalar]

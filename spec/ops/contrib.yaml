@@ -10,6 +10,7 @@
   accepts: numbers
   map: (a * data + b) * data + c
   grad: {data: dy * (2 * a * data + b)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1, 2], a: 1, b: 2, c: 3, gives: [3, 6, 11]}]
 
 - name: _apart
@@ -216,6 +217,7 @@
     total = _accumulate(history, view(cast_to(squares, history.dtype), history.shape))
     weight - slope * along_axis(lr / sqrt(total + epsilon), 0, weight.ndim)
   grad: none
+  lazy: "True"
   checks: *no_gradient
   domain: {history: [0.5, 2]}
   examples: [{weight: [[1, 2]], grad: [[1, -1]], history: [[3]], lr: 2, epsilon: 0, gives: [[0, 3]]}]

@@ -11,7 +11,10 @@
 
 - function: "cast_to(data: tensor, dtype: dtype) -> tensor"
   doc: The array in the given dtype; itself if it has it.
-  body: data if data.dtype == dtype else Cast(data, dtype=dtype)
+  body: |
+    if data.dtype == dtype:
+        return data
+    Cast(data, dtype=dtype) if data.stype == "default" else _converted(data, stype=data.stype, dtype=dtype)
 
 - function: "view(data: tensor, shape: shape) -> tensor"
   doc: The same elements in another shape, at no cost.
@@ -95,6 +98,7 @@
   shape: same
   inplace: data
   grad: {data: dy}
+  sparse: with_values(data, stored_values(data))
   examples: [{data: [1, 2], gives: [1, 2]}]
   cases: [{data: [2, 3]}]
 
@@ -108,6 +112,9 @@
   gpu: [ref.copy]
   shape: same
   grad: {data: dy}
+  sparse: |
+    starts = _transfer(stored_indptr(data), **params) if data.stype == "csr" else None
+    assembled(_transfer(stored_values(data), **params), _transfer(stored_indices(data), **params), starts, data.shape)
   cases: [{data: [2, 3], ctx: cpu(0)}]
 
 - function: "moved_to(data: tensor, ctx: device) -> tensor"
@@ -134,6 +141,7 @@
   dtypes: {other: any}
   compose: data
   grad: {data: dy}
+  sparse: compose
   cases: [{data: [2, 3], other: [4]}]
 
 - name: _view
@@ -153,6 +161,12 @@
           return view(dy, data.shape)
       flat = _window_put(zeros([data.size], dy.dtype), view(dy, [dy.size]), begin=offset, step=1)
       view(flat, data.shape)
+  sparse: |
+    if offset == 0 and shape == data.shape:
+        data
+    elif offset == 0 and data.stype == "row_sparse" and shape[:1] == data.shape[:1] and prod(shape) == data.size:
+        values = stored_values(data)
+        with_values(data, view(values, with_size(shape, 0, values.shape[0])))
   cases: [{data: [2, 3], shape: [6]}, {data: [3, 4], shape: [2, 2], offset: 4}]
 
 - name: _permute

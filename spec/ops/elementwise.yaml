@@ -7,6 +7,7 @@
   inputs: [data]
   map: abs(data)
   grad: {data: dy * ((data > 0) - (data < 0))}
+  sparse: keeps_zeros
   examples: [{data: [-2, 3], gives: [2, 3]}]
 
 - name: sign
@@ -16,6 +17,7 @@
   inputs: [data]
   map: (data > 0) - (data < 0)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-2, 0, 3], gives: [-1, 0, 1]}]
 
 - name: negative
@@ -24,6 +26,7 @@
   inputs: [data]
   map: -data
   grad: {data: -dy}
+  sparse: keeps_zeros
   examples: [{data: [1, -2], gives: [-1, 2]}]
 
 - name: reciprocal
@@ -42,6 +45,7 @@
   inputs: [data]
   map: data * data
   grad: {data: dy * 2 * data}
+  sparse: keeps_zeros
   examples: [{data: [2, -3], gives: [4, 9]}]
 
 - name: sqrt
@@ -51,6 +55,7 @@
   inputs: [data]
   map: sqrt(data)
   grad: {data: dy / (2 * output)}
+  sparse: keeps_zeros
   domain: {data: [0.2, 9]}
   examples: [{data: [4, 9], gives: [2, 3]}]
 
@@ -71,6 +76,7 @@
   inputs: [data]
   map: cbrt(data)
   grad: {data: dy / (3 * output * output)}
+  sparse: keeps_zeros
   domain: {data: [0.2, 9]}
   examples: [{data: [8, -27], gives: [2, -3]}]
 
@@ -99,6 +105,7 @@
   inputs: [data]
   map: expm1(data)
   grad: {data: dy * exp(data)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 1.718282]}]
 
 - name: log
@@ -138,6 +145,7 @@
   inputs: [data]
   map: log1p(data)
   grad: {data: dy / (1 + data)}
+  sparse: keeps_zeros
   domain: {data: [-0.8, 9]}
   examples: [{data: [0, 1], gives: [0, 0.693147]}]
 
@@ -148,6 +156,7 @@
   inputs: [data]
   map: sin(data)
   grad: {data: dy * cos(data)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 0.841471]}]
 
 - name: cos
@@ -166,6 +175,7 @@
   inputs: [data]
   map: tan(data)
   grad: {data: dy * (1 + output * output)}
+  sparse: keeps_zeros
   domain: {data: [-1.2, 1.2]}
   examples: [{data: [0, 1], gives: [0, 1.557408]}]
 
@@ -176,6 +186,7 @@
   inputs: [data]
   map: arcsin(data)
   grad: {data: dy / sqrt(1 - data * data)}
+  sparse: keeps_zeros
   domain: {data: [-0.9, 0.9]}
   examples: [{data: [0, 1], gives: [0, 1.570796]}]
 
@@ -196,6 +207,7 @@
   inputs: [data]
   map: arctan(data)
   grad: {data: dy / (1 + data * data)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 0.785398]}]
 
 - name: sinh
@@ -205,6 +217,7 @@
   inputs: [data]
   map: sinh(data)
   grad: {data: dy * cosh(data)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 1.175201]}]
 
 - name: cosh
@@ -223,6 +236,7 @@
   inputs: [data]
   map: tanh(data)
   grad: {data: dy * (1 - output * output)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 0.761594]}]
 
 - name: arcsinh
@@ -232,6 +246,7 @@
   inputs: [data]
   map: arcsinh(data)
   grad: {data: dy / sqrt(data * data + 1)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 0.881374]}]
 
 - name: arccosh
@@ -251,6 +266,7 @@
   inputs: [data]
   map: arctanh(data)
   grad: {data: dy / (1 - data * data)}
+  sparse: keeps_zeros
   domain: {data: [-0.9, 0.9]}
   examples: [{data: [0, 0.5], gives: [0, 0.549306]}]
 
@@ -261,6 +277,7 @@
   inputs: [data]
   map: data * (180 / pi)
   grad: {data: dy * (180 / pi)}
+  sparse: keeps_zeros
   examples: [{data: [0, 1], gives: [0, 57.29578]}]
 
 - name: radians
@@ -270,6 +287,7 @@
   inputs: [data]
   map: data * (pi / 180)
   grad: {data: dy * (pi / 180)}
+  sparse: keeps_zeros
   examples: [{data: [0, 180], gives: [0, 3.141593]}]
 
 - name: floor
@@ -279,6 +297,7 @@
   inputs: [data]
   map: floor(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.5, 1.5], gives: [-2, 1]}]
 
 - name: ceil
@@ -288,6 +307,7 @@
   inputs: [data]
   map: ceil(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.5, 1.5], gives: [-1, 2]}]
 
 - name: trunc
@@ -297,6 +317,7 @@
   inputs: [data]
   map: trunc(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.9, 1.9], gives: [-1, 1]}]
 
 - name: fix
@@ -306,6 +327,7 @@
   inputs: [data]
   map: trunc(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.9, 1.9], gives: [-1, 1]}]
 
 - name: round
@@ -315,6 +337,7 @@
   inputs: [data]
   map: round(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.5, 0.4, 2.5], gives: [-2, 0, 3]}]
 
 - name: rint
@@ -324,6 +347,7 @@
   inputs: [data]
   map: floor(data) if data - floor(data) <= ceil(data) - data else ceil(data)
   grad: none
+  sparse: keeps_zeros
   examples: [{data: [-1.5, 1.5, 1.6], gives: [-2, 1, 2]}]
 
 - name: logical_not
@@ -340,6 +364,7 @@
   inputs: [data]
   map: 0 if data <= 0 else data
   grad: {data: dy if output > 0 else output} # which is 0, or NaN
+  sparse: keeps_zeros
   examples: [{data: [-1, 2], gives: [0, 2]}]
 
 - name: sigmoid
@@ -430,6 +455,7 @@
   compose: data
   shape: same
   grad: none
+  sparse: compose
   checks: {gradient: It stops the gradient on purpose.}
   examples: [{data: [1, 2], gives: [1, 2]}]
   cases: [{data: [2, 3]}]
@@ -444,9 +470,10 @@
   compose: |
     total = args[0]
     for term in args[1:]:
-        total = total + term
-    total
+        total = elemwise_add(total, term)
+    dense(total) if total.stype == "csr" else total
   shape: same
+  sparse: compose
   examples: [{args: [[1, 2], [3, 4], [5, 6]], gives: [9, 12]}]
   cases: [{args: [[2, 3], [2, 3], [2, 3]]}, {args: [[4]]}]
 

@@ -128,6 +128,10 @@
     axis = axis_in(axis, a.ndim)
     taken = _gather(view(a, around_axis(a.shape, axis)), view(indices, [1, indices.size, 1]), mode=mode)
     view(taken, a.shape[:axis] + indices.shape + a.shape[axis + 1:])
+  sparse: |
+    if a.stype == "csr" and axis in (0, -2) and indices.ndim == 1 and mode != "raise":
+        rows = clipped_index(indices, a.shape[0]) if mode == "clip" else cast_to(dense(indices), int64) % a.shape[0]
+        csr_part(a, rows, 0, a.shape[1])
   domain: {indices: {whole: [-2, 5]}}
   examples: [{a: [[1, 2], [3, 4]], indices: [1, 0, 7], gives: [[3, 4], [1, 2], [3, 4]]}]
   cases:
@@ -257,6 +261,7 @@
         condition = cast_to(cast_to(condition, bool), x.dtype)
     _select(view(condition, condition.shape + [1] * (x.ndim - condition.ndim)), x, y)
   deduce: {x: y.shape, y: x.shape}
+  sparse: where(dense(condition), x, y) if x.stype == "default" and y.stype == "default" else None
   domain: {condition: {whole: [0, 1]}}
   examples: [{condition: [1, 0], x: [[1, 2], [3, 4]], y: [[5, 6], [7, 8]], gives: [[1, 2], [7, 8]]}]
   cases: [{condition: [2, 3], x: [2, 3], y: [2, 3]}, {condition: {shape: [4], dtype: int32}, x: [4, 2], y: [4, 2]}]

@@ -91,12 +91,13 @@
 
 - name: zeros_like
   aliases: [_sparse_zeros_like]
-  doc: Zeros in the input's shape and dtype.
+  doc: Zeros in the input's shape, dtype and storage type.
   method: true
   inputs: [data]
-  compose: zeros(data.shape, data.dtype)
+  compose: zeros(data.shape, data.dtype) if data.stype == "default" else sparse_zeros(data.shape, data.dtype, data.stype)
   shape: same
   grad: none
+  sparse: compose
   examples: [{data: [3, 4], gives: [0, 0]}]
   cases: [{data: [2, 3]}]
 
@@ -107,6 +108,7 @@
   compose: ones(data.shape, data.dtype)
   shape: same
   grad: none
+  sparse: compose
   examples: [{data: [3, 4], gives: [1, 1]}]
   cases: [{data: [2, 3]}]
 

@@ -176,6 +176,7 @@
   shape: same
   compose: data
   grad: {data: "ones(data.shape, data.dtype)"}
+  sparse: compose
   checks: *output_layer
   examples: [{data: [1, 2], gives: [1, 2]}]
   cases: [{data: [2, 3]}]

@@ -1,12 +1,5 @@
 # Products of matrices.
 
-- function: "dense_result(result: tensor, forward_stype: string) -> tensor"
-  doc: Returns `result` unless sparse storage is asked for.
-  body: |
-    dense = forward_stype is None or forward_stype == "default"
-    require(dense, f"forward_stype {forward_stype} is not supported: arrays are dense")
-    result
-
 - name: dot
   aliases: [_sparse_dot]
   doc: >
@@ -16,7 +9,7 @@
   params:
     transpose_a: bool = False | Sum along the first axis of lhs instead.
     transpose_b: bool = False | Sum along the last axis of rhs instead.
-    forward_stype: csr/default/row_sparse? = None | The output's storage type, which must be dense.
+    forward_stype: csr/default/row_sparse? = None | The output's storage type. For None, it is row_sparse for a transposed csr lhs, csr for a dense lhs and a csr rhs, and otherwise dense.
   compose: |
     require(lhs.ndim > 0 and rhs.ndim > 0, f"lhs {lhs.shape} and rhs {rhs.shape} each need an axis")
     depth = lhs.shape[0 if transpose_a else -1]
@@ -26,7 +19,9 @@
     columns = rhs.shape[:-1] if transpose_b else rhs.shape[1:]
     left = view(lhs, [depth, prod(rows)] if transpose_a else [prod(rows), depth])
     right = view(rhs, [prod(columns), depth] if transpose_b else [depth, prod(columns)])
-    dense_result(view(_matmul(left, right, **params), or_one(rows + columns)), forward_stype)
+    product = matrix_product(left, right, transpose_a, transpose_b, forward_stype if lhs.ndim == rhs.ndim == 2 else "default")
+    stored_as(view(product, or_one(rows + columns)), forward_stype)
+  sparse: compose
   examples:
     - {lhs: [1, 2], rhs: [3, 4], gives: [11]}
     - {lhs: [[1, 2], [3, 4]], rhs: [[0, 1], [1, 0]], gives: [[2, 1], [4, 3]]}
@@ -48,10 +43,10 @@
   params:
     transpose_a: bool = False | Transpose each matrix of lhs first.
     transpose_b: bool = False | Transpose each matrix of rhs first.
-    forward_stype: csr/default/row_sparse? = None | The output's storage type, which must be dense.
+    forward_stype: csr/default/row_sparse? = None | The output's storage type; dense for None.
   compose: |
     require(lhs.ndim >= 3, f"lhs has shape {lhs.shape}, but needs at least 3 axes")
-    dense_result(_matmul(lhs, rhs, **params), forward_stype)
+    stored_as(_matmul(lhs, rhs, **params), forward_stype)
   examples: [{lhs: [[[1, 2]], [[3, 4]]], rhs: [[[1], [1]], [[2], [0]]], gives: [[[3]], [[6]]]}]
   cases:
     - {lhs: [2, 2, 3], rhs: [2, 3, 4]}

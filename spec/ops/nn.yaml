@@ -13,11 +13,16 @@
     weight: |
       require(data.ndim > 0, "data must have at least one axis")
       [num_hidden, prod(data.shape[1:]) if flatten else data.shape[-1]]
-    bias: "[num_hidden]"
+    bias: output.shape[-1:]
+    output: (data.shape[:1] if flatten else data.shape[:-1]) + [num_hidden]
   compose: |
     leading = data.shape[:1] if flatten else data.shape[:-1]
-    product = _matmul(view(data, [prod(leading), weight.shape[1]]), weight, transpose_b=True)
-    view(product if no_bias else product + bias, [*leading, num_hidden])
+    product = matrix_product(view(data, [prod(leading), weight.shape[1]]), weight, False, True, "default")
+    if not no_bias:
+        require(bias.shape in ([num_hidden], [num_hidden, 1]), f"bias has shape {bias.shape}, but must have ({num_hidden},)")
+        product = product + view(dense(bias), [num_hidden])
+    view(product, [*leading, num_hidden])
+  sparse: compose
   examples:
     - {data: [[1, 2]], weight: [[1, 0], [1, 1], [0, 3]], bias: [0, 0, 10], num_hidden: 3, gives: [[1, 3, 16]]}
   cases:
@@ -338,13 +343,16 @@
     input_dim: int in 1.. | The number of rows.
     output_dim: int in 1.. | The length of a row.
     dtype: dtype = float32 | The dtype that inference gives a weight that has none.
-    sparse_grad: bool = False | Must be false, as there are no sparse arrays.
+    sparse_grad: bool = False | Give the weight a row_sparse gradient, of the rows that were read.
   dtypes: {data: any}
   deduce: {data: "output.shape[:-1]", weight: "[input_dim, output_dim]"}
   compose: |
-    require(not sparse_grad, "sparse_grad=True is not supported")
-    rows = _gather(view(weight, [1, input_dim, output_dim]), view(data, [1, data.size, 1]), mode="clip")
+    if sparse_grad or weight.stype != "default":
+        rows = _take_rows(weight, clipped_index(dense(data), input_dim), **params)
+    else:
+        rows = _gather(view(weight, [1, input_dim, output_dim]), view(data, [1, data.size, 1]), mode="clip")
     view(rows, [*data.shape, output_dim])
+  sparse: compose
   domain: {data: {whole: [-1, 4]}}
   examples: [{data: [2, 0], weight: [[1, 2], [3, 4], [5, 6]], input_dim: 3, output_dim: 2, gives: [[5, 6], [1, 2]]}]
   cases: [{data: [2, 3], weight: [4, 5], input_dim: 4, output_dim: 5}]

@@ -38,6 +38,7 @@
   accepts: floats
   map: weight - lr * clip_then_decay(weight)
   grad: none
+  lazy: lazy_update
   checks: &no_gradient {gradient: Updates are not differentiated.}
   examples: [{weight: [1, 2], grad: [10, -1], lr: 0.5, clip_gradient: 2, gives: [0, 2.5]}]
   cases: [{weight: [2, 3], grad: [2, 3], <<: &decayed {lr: 0.1, wd: 0.2, rescale_grad: 0.5, clip_gradient: 0.4}}]
@@ -59,6 +60,7 @@
     mom = momentum * mom - lr * clip_then_decay(weight)
     weight + mom
   grad: none
+  lazy: lazy_update
   checks: *no_gradient
   examples: [{weight: [1], grad: [2], mom: [4], lr: 0.5, momentum: 0.5, gives: [2]}]
   cases: [{weight: [2, 3], grad: [2, 3], mom: [2, 3], momentum: 0.9, <<: *decayed}]
@@ -87,6 +89,7 @@
     var = blended(var, slope * slope, beta2)
     weight - lr * mean / (sqrt(var) + epsilon)
   grad: none
+  lazy: lazy_update
   checks: *no_gradient
   domain: {var: [0.1, 2]}
   examples: [{weight: [1], grad: [2], mean: [0], var: [0], lr: 0.5, beta1: 0.5, beta2: 0.75, gives: [0.5]}]
@@ -260,10 +263,32 @@
     z = z + slope - (sqrt(n) - earlier) * weight / lr
     0 if abs(z) <= lamda1 else (sign_of(z) * lamda1 - z) / ((beta + sqrt(n)) / lr + wd)
   grad: none
+  lazy: weight.stype == "row_sparse"
   checks: *no_gradient
   domain: {n: [0.1, 2]}
   examples: [{weight: [0], grad: [3], z: [0], n: [0], lr: 1, lamda1: 1, gives: [-0.5]}]
   cases: [{weight: [2, 3], grad: [2, 3], z: [2, 3], n: [2, 3], lamda1: 0.7, beta: 0.5, <<: *decayed}]
+
+- name: _sparse_adagrad_update
+  doc: A step of AdaGrad. With g the rescaled and clipped gradient, adds g * g to history, and gives weight - lr * g / sqrt(history + epsilon).
+  inputs: [weight, grad, history]
+  params:
+    lr: *lr
+    epsilon: float = 1e-7 | Added under the root.
+    wd: float in 0..0 = 0 | There is no weight decay.
+    rescale_grad: *rescale
+    clip_gradient: *clip
+  accepts: floats
+  mutates: [history]
+  map: |
+    slope = clipped_gradient()
+    history = history + slope * slope
+    weight - lr * slope / sqrt(history + epsilon)
+  lazy: "True"
+  grad: none
+  checks: {<<: *no_gradient, parity: MXNet 1.9.1 takes no dense gradient here.}
+  domain: {history: [0.1, 2]}
+  examples: [{weight: [1], grad: [3], history: [16], lr: 5, epsilon: 0, gives: [-2]}]
 
 - name: ftml_update
   doc: Follow the moving leader. v is a moving average of the squared gradient; the result is -z / d.

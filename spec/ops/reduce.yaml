@@ -46,6 +46,10 @@
   compose: |
     axes = reduced_axes(axis, exclude, data.ndim)
     finish_reduction(_sum(data, shape=collapsed(data.shape, axes)), axes, keepdims)
+  sparse: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    total = stored_total(data, cast_to(stored_values(data), wide(data.dtype)), axes)
+    finish_reduction(cast_to(total, data.dtype), axes, keepdims)
   examples:
     - {data: [[1, 2], [3, 4]], gives: [10]}
     - {data: [[1, 2], [3, 4]], axis: 0, gives: [4, 6]}
@@ -65,6 +69,10 @@
   compose: |
     axes = reduced_axes(axis, exclude, data.ndim)
     finish_reduction(cast_to(mean_over(data, axes), data.dtype), axes, keepdims)
+  sparse: |
+    axes = reduced_axes(axis, exclude, data.ndim)
+    total = stored_total(data, cast_to(stored_values(data), wide(data.dtype)), axes)
+    finish_reduction(cast_to(total / prod([data.shape[k] for k in axes]), data.dtype), axes, keepdims)
   examples: [{data: [[1, 2], [3, 4]], axis: 1, gives: [1.5, 3.5]}]
 
 - <<: *reduction
@@ -74,6 +82,7 @@
   compose: |
     axes = reduced_axes(axis, exclude, data.ndim)
     finish_reduction(_prod(data, shape=collapsed(data.shape, axes)), axes, keepdims)
+  sparse: null
   examples: [{data: [[1, 2], [3, 4]], axis: 1, gives: [2, 12]}]
 
 - <<: *reduction
@@ -81,6 +90,7 @@
   aliases: []
   doc: The sum over the given axes, with NaN counted as zero.
   compose: sum(data if data == data else 0, **params)
+  sparse: null
   examples: [{data: [[1, .nan], [3, 4]], axis: 1, gives: [1, 7]}]
 
 - <<: *reduction
@@ -88,6 +98,7 @@
   aliases: []
   doc: The product over the given axes, with NaN counted as one.
   compose: prod(data if data == data else 1, **params)
+  sparse: null
   examples: [{data: [[2, .nan], [3, 4]], axis: 1, gives: [2, 12]}]
 
 - <<: *reduction
@@ -99,6 +110,7 @@
   compose: |
     axes = reduced_axes(axis, exclude, data.ndim)
     finish_reduction(_max(data, shape=collapsed_nonempty(data.shape, axes)), axes, keepdims)
+  sparse: null
   examples: [{data: [[1, 5], [3, 4]], axis: 0, gives: [3, 5]}]
 
 - <<: *reduction
@@ -110,6 +122,7 @@
   compose: |
     axes = reduced_axes(axis, exclude, data.ndim)
     finish_reduction(_min(data, shape=collapsed_nonempty(data.shape, axes)), axes, keepdims)
+  sparse: null
   examples: [{data: [[1, 5], [3, 4]], axis: 0, gives: [1, 4]}]
 
 - name: norm
@@ -135,6 +148,14 @@
     values = cast_to(data, working)
     total = _norm(values, shape=shape) if ord == 2 else _sum(abs(values), shape=shape)
     finish_reduction(cast_to(total, result), axes, keepdims)
+  sparse: |
+    axes = reduced_axes(axis, False, data.ndim)
+    if len(axes) == data.ndim:
+        total = norm(stored_values(data), ord=ord, out_dtype=out_dtype, keepdims=True)
+        return finish_reduction(view(total, [1] * data.ndim), axes, keepdims)
+    values = cast_to(stored_values(data), float64)
+    total = sqrt(stored_total(data, square(values), axes)) if ord == 2 else stored_total(data, abs(values), axes)
+    finish_reduction(cast_to(total, data.dtype if out_dtype is None else out_dtype), axes, keepdims)
   examples:
     - {data: [[3, -4], [5, 12]], axis: 1, gives: [5, 13]}
     - {data: [[3, -4], [5, 12]], ord: 1, gives: [24]}

@@ -272,6 +272,11 @@
   compose: |
     shape, steps = slice_shape(data.shape, begin, end, step), slice_steps(data.ndim, step)
     _window(data, begin=slice_bounds(data.shape, begin, steps, False), step=steps, shape=shape)
+  sparse: |
+    shape, steps = slice_shape(data.shape, begin, end, step), slice_steps(data.ndim, step)
+    if data.stype == "csr" and steps == [1, 1]:
+        first = slice_bounds(data.shape, begin, steps, False)
+        csr_part(data, iota(shape[0], int64) + first[0], first[1], shape[1])
   examples: [{data: [[1, 2, 3], [4, 5, 6]], begin: [1, null], end: [2, null], step: [1, -2], gives: [[6, 4]]}]
   cases:
     - {data: [4, 5], begin: [1], end: [9]}
@@ -392,6 +397,7 @@
     dim: int = 1 | The axis.
   compose: _join(data, axis=axis_in(dim, data[0].ndim))
   deduce: {data: "with_size(output.shape, dim, -1) if num_args > 1 else output.shape"}
+  sparse: csr_stacked(data) if dim in (0, -2) else None
   examples: [{data: [[[1], [2]], [[3], [4]]], gives: [[1, 3], [2, 4]]}]
   cases: [{data: [[2, 3], [1, 3]], dim: 0}, {data: [[2, 1, 2], [2, 3, 2], [2, 2, 2]], dim: -2}]
 
@@ -605,6 +611,7 @@
     a_max: number | The highest value.
   compose: _clip(data, a_min=saturated(a_min), a_max=saturated(a_max))
   shape: same
+  sparse: with_values(data, clip(stored_values(data), **params)) if a_min <= 0 <= a_max else None
   examples: [{data: [0, 2, 4], a_min: 1, a_max: 3, gives: [1, 2, 3]}]
   cases: [{data: [3, 4], a_min: -0.5, a_max: 1}]
 
@@ -618,6 +625,7 @@
     sizes = [_fill(shape=[1], dtype=int64, value=size) for size in data.shape]
     _join(sizes, axis=0) if sizes else zeros([0], int64)
   grad: none
+  sparse: compose
   examples: [{data: [[1, 2, 3]], gives: [1, 3]}]
   cases: [{data: [2, 3, 4]}]
 
@@ -628,6 +636,7 @@
   dtypes: {output: int64}
   compose: _fill(shape=[1], dtype=int64, value=data.size)
   grad: none
+  sparse: compose
   examples: [{data: [[1, 2, 3]], gives: [3]}]
   cases: [{data: [2, 3, 4]}]
 
@@ -636,22 +645,25 @@
   inputs: [data]
   compose: _copy(data)
   shape: same
+  sparse: compose
   examples: [{data: [1, 2], gives: [1, 2]}]
   cases: [{data: [2, 3]}]
 
 - name: _grad_add
   doc: The sum of two gradients of one shape.
   inputs: [lhs, rhs]
-  compose: lhs + rhs
+  compose: elemwise_add(lhs, rhs)
   shape: same
+  sparse: compose
   examples: [{lhs: [1, 2], rhs: [3, 4], gives: [4, 6]}]
   cases: [{lhs: [2, 3], rhs: [2, 3]}]
 
 - name: _identity_with_attr_like_rhs
-  doc: The array lhs, which must have the shape and dtype of rhs.
+  doc: The array lhs, which must have the shape and dtype of rhs, in the storage type of rhs.
   inputs: [lhs, rhs]
-  compose: lhs
+  compose: stored_as(lhs, rhs.stype)
   shape: same
   grad: {lhs: dy}
+  sparse: compose
   examples: [{lhs: [1, 2], rhs: [3, 4], gives: [1, 2]}]
   cases: [{lhs: [2, 3], rhs: [2, 3]}]

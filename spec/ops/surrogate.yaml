@@ -6,6 +6,7 @@
   inputs: [data]
   map: round(data)
   grad: {data: dy}
+  sparse: keeps_zeros
   checks: &on_purpose {gradient: The gradient is not the derivative on purpose.}
   examples: [{data: [-1.5, 0.4], gives: [-2, 0]}]
 
@@ -16,6 +17,7 @@
   shape: same
   compose: sign(data)
   grad: {data: dy}
+  sparse: compose
   checks: *on_purpose
   examples: [{data: [-3, 0, 0.5], gives: [-1, 0, 1]}]
   cases: [{data: [2, 3]}]
@@ -29,6 +31,7 @@
   shape: same
   compose: data
   grad: {data: dy * scalar}
+  sparse: compose
   checks: *on_purpose
   examples: [{data: [1, 2], scalar: -1, gives: [1, 2]}]
   cases: [{data: [2, 3], scalar: -0.5}]

@@ -1,8 +1,10 @@
 #include "api/lists.h"
 #include "array/array_file.h"
+#include "array/sparse.h"
 #include "exec/eager.h"
 #include "mxnet/c_binding_api.h"
 #include "ops/core.h"
+#include "ops/sparse_parts.h"
 
 mx_status mx_api_array_new(mx_ints shape, int dtype, int device_type, int device_id,
                            mx_array **result) {
@@ -30,7 +32,8 @@ mx_status mx_api_array_device(mx_array *self, int *device_type, int *device_id) 
 mx_status mx_api_array_shares_memory(mx_array *self, mx_array *other, bool *shared) {
   const char *first = self->data, *second = other->data;
   *shared = mx_storage_overlaps(self->storage, other->storage) &&
-            first < second + mx_array_bytes(other) && second < first + mx_array_bytes(self);
+            (self->stype != MX_DENSE ||
+             (first < second + mx_array_bytes(other) && second < first + mx_array_bytes(self)));
   return 0;
 }
 
@@ -50,6 +53,9 @@ mx_status mx_api_array_copy_to(mx_array *self, mx_array *target) {
   mx_arrays none;
   mx_params_Cast cast = {.dtype = target->dtype};
   mx_params__transfer transfer = {.ctx = target->device};
+  mx_params__converted conversion = {mx_stype_name(target->stype), target->dtype};
+  if (self->stype != MX_DENSE || target->stype != MX_DENSE)
+    return mx_invoke(&mx_def__converted, &conversion, MX_ARRAYS(self), MX_ARRAYS(target), &none);
   if (self->dtype != target->dtype)
     return mx_invoke(&mx_def_Cast, &cast, MX_ARRAYS(self), MX_ARRAYS(target), &none);
   bool near = mx_same_memory(self->device, target->device);
@@ -59,6 +65,7 @@ mx_status mx_api_array_copy_to(mx_array *self, mx_array *target) {
 
 static int finish_view(mx_builder *b, mx_array *self, mx_shape shape, int64_t offset,
                        mx_array **view) {
+  mx_builder_check(b, !b->failed && mx_array_need_dense(self, "viewed in another shape"));
   mx_array *result = mx_op__view(b, self, .shape = shape, .offset = offset);
   *view = b->failed ? NULL : mx_retain(result);
   return mx_builder_close(b);

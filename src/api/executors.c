@@ -17,12 +17,13 @@ static int check_count(const char *what, int count, int variables) {
 mx_status mx_api_executor_bind(mx_symbol *graph, int device_type, int device_id, mx_strings groups,
                                mx_ints requests, mx_arrays_or_null values,
                                mx_arrays_or_null gradients, mx_shapes shapes, mx_ints dtypes,
-                               mx_arrays_or_null spare_values, mx_arrays_or_null spare_gradients,
-                               mx_executor **result) {
+                               mx_ints stypes, mx_arrays_or_null spare_values,
+                               mx_arrays_or_null spare_gradients, mx_executor **result) {
   int count = requests.count;
   MX_TRY(check_count("values", values.count, count) ||
          check_count("gradients", gradients.count, count) ||
          check_count("shapes", shapes.count, count) || check_count("dtypes", dtypes.count, count) ||
+         check_count("storage types", stypes.count, count) ||
          check_count("spare values", spare_values.count, count) ||
          check_count("spare gradients", spare_gradients.count, count));
   bool np_shape = mx_eager_builder().np_shape;
@@ -30,9 +31,11 @@ mx_status mx_api_executor_bind(mx_symbol *graph, int device_type, int device_id,
   mx_binding *bindings = MX_NEW(mx_binding, count);
   int status = bindings ? mx_attributes_from_pairs(&placement.groups, groups) : -1;
   for (int i = 0; !status && i < count; i++) {
-    bindings[i] = (mx_binding){
-        item(values, i),        item(gradients, i), item(spare_values, i), item(spare_gradients, i),
-        (int)requests.items[i], MX_SHAPE_UNKNOWN,   MX_DTYPE_UNKNOWN};
+    bindings[i] =
+        (mx_binding){item(values, i),        item(gradients, i),
+                     item(spare_values, i),  item(spare_gradients, i),
+                     (int)requests.items[i], MX_SHAPE_UNKNOWN,
+                     MX_DTYPE_UNKNOWN,       stypes.count ? (mx_stype)stypes.items[i] : MX_DENSE};
     status =
         (shapes.count && mx_partial_shape_read(&bindings[i].shape, shapes.items[i], np_shape)) ||
         (dtypes.count && mx_partial_dtype_read(&bindings[i].dtype, dtypes.items[i]));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/gpu.h"
+#include "array/sparse.h"
 #include "base/threads.h"
 
 static void destroy_array(void *self) {
@@ -20,6 +21,7 @@ mx_array *mx_array_describe(const mx_shape *shape, mx_dtype dtype, mx_device dev
   array->shape = *shape;
   array->dtype = dtype;
   array->device = device;
+  array->stype = MX_DENSE;
   array->storage = NULL;
   array->data = NULL;
   array->origin = NULL;
@@ -50,8 +52,23 @@ mx_array *mx_array_new(const mx_shape *shape, mx_dtype dtype, mx_device device) 
   return array;
 }
 
+mx_array *mx_array_outline(const mx_array *array) {
+  mx_array *outline = mx_array_describe(&array->shape, array->dtype, array->device);
+  if (outline)
+    outline->stype = array->stype;
+  return outline;
+}
+
+mx_array *mx_array_copy(const mx_array *array, mx_dtype dtype, mx_device device) {
+  mx_array *copy = mx_array_new(&array->shape, dtype, device);
+  if (copy && mx_array_convert(copy, array) == 0)
+    return copy;
+  mx_release(copy);
+  return NULL;
+}
+
 mx_array *mx_array_alias(const mx_array *array) {
-  mx_array *alias = mx_array_describe(&array->shape, array->dtype, array->device);
+  mx_array *alias = mx_array_outline(array);
   if (alias) {
     alias->storage = mx_retain(array->storage);
     alias->data = array->data;
@@ -82,16 +99,23 @@ static int check_bytes(const mx_array *array, size_t bytes) {
 int mx_array_read(const mx_array *array, void *to, size_t bytes) {
   MX_TRY(check_bytes(array, bytes));
   MX_TRY(mx_storage_wait(array->storage));
-  return mx_memory_copy((mx_address){MX_HOST, to}, mx_array_address(array), bytes);
+  return mx_array_convert(
+      &(mx_array){.object = {.references = 1}, array->shape, array->dtype, MX_HOST, .data = to},
+      array);
 }
 
 int mx_array_write(mx_array *array, const void *from, size_t bytes) {
   MX_TRY(check_bytes(array, bytes));
   mx_array_will_overwrite(array);
-  return mx_memory_copy(mx_array_address(array), (mx_address){MX_HOST, (void *)from}, bytes);
+  return mx_array_convert(
+      array,
+      &(mx_array){
+          .object = {.references = 1}, array->shape, array->dtype, MX_HOST, .data = (void *)from});
 }
 
 int mx_array_convert(mx_array *to, const mx_array *from) {
+  if (to->stype != MX_DENSE || from->stype != MX_DENSE)
+    return mx_sparse_convert(to, from);
   if (to->dtype == from->dtype)
     return mx_memory_copy(mx_array_address(to), mx_array_address(from), mx_array_bytes(to));
   if (!mx_is_gpu(to->device) && !mx_is_gpu(from->device)) {
@@ -107,6 +131,8 @@ int mx_array_convert(mx_array *to, const mx_array *from) {
 }
 
 int mx_array_zero(mx_array *array) {
+  if (array->stype != MX_DENSE)
+    return mx_sparse_clear(array);
   if (mx_is_gpu(array->device))
     return mx_gpu_set_bytes(array->device.id, array->data, 0, mx_array_bytes(array));
   memset(array->data, 0, mx_array_bytes(array));
@@ -114,7 +140,7 @@ int mx_array_zero(mx_array *array) {
 }
 
 void mx_array_assign(mx_array *to, const mx_array *from) {
-  if (to->data == from->data)
+  if (to->data ? to->data == from->data : to->storage == from->storage)
     return;
   mx_fault *fault = mx_storage_fault(from->storage);
   mx_array_will_overwrite(to);
@@ -128,13 +154,9 @@ void mx_array_assign(mx_array *to, const mx_array *from) {
 mx_array *mx_array_on_host(const mx_array *array) {
   if (mx_storage_wait(array->storage))
     return NULL;
-  if (!mx_is_gpu(array->device))
+  if (!mx_is_gpu(array->device) && array->stype == MX_DENSE)
     return mx_retain((mx_array *)array);
-  mx_array *copy = mx_array_new(&array->shape, array->dtype, MX_HOST);
-  if (copy && mx_array_convert(copy, array) == 0)
-    return copy;
-  mx_release(copy);
-  return NULL;
+  return mx_array_copy(array, array->dtype, MX_HOST);
 }
 
 mx_fault *mx_fault_among(mx_array *const *arrays, int count) {

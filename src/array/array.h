@@ -1,5 +1,6 @@
-// Dense row-major arrays. An array without storage stands for a value whose elements do not
-// exist: during inference, while a plan is traced, or where the tape needs only a shape.
+// Arrays: dense and row-major, or sparse (array/sparse.h). One without storage stands for a value
+// whose elements do not exist: during inference, while a plan is traced, or where the tape needs
+// only a shape.
 #pragma once
 
 #include "array/device.h"
@@ -15,11 +16,15 @@ typedef struct {
   bool spent; // a backward pass freed it: its outputs are constants now
 } mx_origin;
 
+// The values are MXNet's codes.
+typedef enum { MX_DENSE = 0, MX_ROW_SPARSE = 1, MX_CSR = 2 } mx_stype;
+
 struct mx_array {
   mx_object object;
   mx_shape shape;
   mx_dtype dtype;
   mx_device device;
+  mx_stype stype;
   mx_storage *storage;
   void *data;        // the first element, inside `storage`
   mx_origin *origin; // the tape node that made this array, or the variable that it is
@@ -27,12 +32,18 @@ struct mx_array {
   int slot; // its place in the plan being traced
 };
 
-// An array with unspecified elements.
+// A dense array with unspecified elements.
 mx_array *mx_array_new(const mx_shape *shape, mx_dtype dtype, mx_device device);
 
 // An array without storage, and the call that gives it some.
 mx_array *mx_array_describe(const mx_shape *shape, mx_dtype dtype, mx_device device);
 int mx_array_allocate(mx_array *array);
+
+// Without storage, and like the array in all else.
+mx_array *mx_array_outline(const mx_array *array);
+
+// A dense copy with no history. It does not take on a fault.
+mx_array *mx_array_copy(const mx_array *array, mx_dtype dtype, mx_device device);
 
 // Another handle on the same elements, with no history.
 mx_array *mx_array_alias(const mx_array *array);
@@ -52,7 +63,8 @@ static inline bool mx_array_recorded(const mx_array *array) {
 
 // Announces a write of all the array's elements.
 static inline void mx_array_will_overwrite(mx_array *array) {
-  mx_storage_will_change(array->storage, mx_array_bytes(array) == array->storage->bytes);
+  mx_storage_will_change(array->storage, array->stype != MX_DENSE ||
+                                             mx_array_bytes(array) == array->storage->bytes);
 }
 
 // Copy all elements out and in; `bytes` must be the array's size. Reading raises a pending fault.
@@ -64,7 +76,7 @@ static inline mx_address mx_array_address(const mx_array *array) {
 }
 
 // For kernels. The first copies the elements between arrays of one size on any devices; if the
-// dtypes differ, the host converts them.
+// dtypes or the storage types differ, the host converts them. A sparse array then leaves out zeros.
 int mx_array_convert(mx_array *to, const mx_array *from);
 int mx_array_zero(mx_array *array);
 
@@ -72,7 +84,8 @@ int mx_array_zero(mx_array *array);
 // failure becomes a fault too.
 void mx_array_assign(mx_array *to, const mx_array *from);
 
-// The array, retained, if it is in the host's memory, or else a copy there. Raises a pending fault.
+// The array, retained, if it is dense and in the host's memory, or else a copy that is. Raises a
+// pending fault.
 mx_array *mx_array_on_host(const mx_array *array);
 
 // The first pending fault of the arrays, some of which may be NULL; retained, or NULL.

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "array/sparse.h"
 #include "base/file.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the files are little-endian");
@@ -20,20 +21,49 @@ typedef struct {
   bool np_shape, bare;
 } writing;
 
-static int write_array(FILE *stream, const mx_array *array, bool np_shape) {
-  mx_array *host = mx_array_on_host(array);
-  MX_TRY(!host);
-  // Version 2 takes a shape without axes to mean that there is no array.
-  PUT(stream, uint32_t, np_shape || array->shape.ndim == 0 ? magic_v3 : magic_v2);
-  PUT(stream, int32_t, 0); // dense
-  PUT(stream, int32_t, array->shape.ndim);
-  fwrite(array->shape.dim, sizeof(int64_t), array->shape.ndim, stream);
+static void write_shape(FILE *stream, const mx_shape *shape) {
+  PUT(stream, int32_t, shape->ndim);
+  fwrite(shape->dim, sizeof(int64_t), shape->ndim, stream);
+}
+
+// `blocks` are the elements and then a sparse array's indptr and indices, any of which may be NULL.
+static int write_record(FILE *stream, uint32_t magic, const mx_array *array,
+                        const mx_array *const blocks[3]) {
+  PUT(stream, uint32_t, magic);
+  PUT(stream, int32_t, array->stype);
+  if (array->stype != MX_DENSE)
+    write_shape(stream, &blocks[0]->shape);
+  write_shape(stream, &array->shape);
   PUT(stream, int32_t, array->device.type);
   PUT(stream, int32_t, array->device.id);
   PUT(stream, int32_t, array->dtype);
-  fwrite(host->data, 1, mx_array_bytes(host), stream);
-  mx_release(host);
+  for (int i = 1; i < 3; i++)
+    if (blocks[i]) {
+      PUT(stream, int32_t, blocks[i]->dtype);
+      write_shape(stream, &blocks[i]->shape);
+    }
+  for (int i = 0; i < 3; i++) {
+    mx_array *host = blocks[i] ? mx_array_on_host(blocks[i]) : NULL;
+    MX_TRY(blocks[i] && !host);
+    if (host)
+      fwrite(host->data, 1, mx_array_bytes(host), stream);
+    mx_release(host);
+  }
   return 0;
+}
+
+static int write_array(FILE *stream, const mx_array *array, bool np_shape) {
+  // Version 2 takes a shape without axes to mean that there is no array.
+  if (array->stype == MX_DENSE)
+    return write_record(stream, np_shape || array->shape.ndim == 0 ? magic_v3 : magic_v2, array,
+                        (const mx_array *[3]){array});
+  mx_parts *parts = mx_storage_wait(array->storage) ? NULL : mx_sparse_parts(array);
+  int status =
+      !parts ? -1
+             : write_record(stream, magic_v2, array,
+                            (const mx_array *[]){parts->values, parts->indptr, parts->indices});
+  mx_release(parts);
+  return status;
 }
 
 static int write_file(FILE *stream, const void *context) {
@@ -83,16 +113,10 @@ static int take(reader *in, void *to, size_t bytes, const char *what) {
   return 0;
 }
 
+// In the oldest generation the magic word is the rank, and sizes have 32 bits.
 static int read_shape(reader *in, uint32_t magic, mx_shape *shape) {
-  bool oldest = magic < magic_v1 || magic > magic_v3; // where the first word is the rank
-  int32_t storage_type = 0, ndim = (int32_t)magic;
-  if (magic == magic_v2 || magic == magic_v3)
-    MX_TRY(take(in, &storage_type, sizeof storage_type, "a storage type"));
-  if (storage_type != 0)
-    return storage_type == 1 || storage_type == 2
-               ? mx_fail("sparse arrays (%s) are not supported",
-                         storage_type == 1 ? "row_sparse" : "csr")
-               : mx_fail("%d is not the code of a storage type", storage_type);
+  bool oldest = magic < magic_v1 || magic > magic_v3;
+  int32_t ndim = (int32_t)magic;
   if (!oldest)
     MX_TRY(take(in, &ndim, sizeof ndim, "a shape"));
   if (ndim == (magic == magic_v3 ? -1 : 0))
@@ -105,28 +129,73 @@ static int read_shape(reader *in, uint32_t magic, mx_shape *shape) {
   return mx_shape_check(shape);
 }
 
-// Leaves a partly read array in `*array` for the caller to release.
-static int read_array(reader *in, mx_array **array) {
-  uint32_t magic;
+typedef struct {
+  int32_t dtype;
   mx_shape shape;
-  struct {
-    int32_t device_type, device_id, dtype;
-  } header;
-  MX_TRY(take(in, &magic, sizeof magic, "an array"));
-  MX_TRY(read_shape(in, magic, &shape));
-  MX_TRY(take(in, &header, sizeof header, "a device and a dtype"));
-  if (header.device_type < MX_CPU || header.device_type > MX_CPU_SHARED)
-    return mx_fail("%d is not the code of a device", header.device_type);
-  if (!mx_dtype_in(header.dtype, MX_ALL_DTYPES))
-    return mx_fail("%d is not the code of a supported dtype", header.dtype);
-  MX_TRY(expect(in, mx_shape_size(&shape), mx_dtype_size(header.dtype), "an array's elements"));
-  *array = mx_array_new(&shape, header.dtype, MX_HOST);
+} block;
+
+// Each of these leaves a partly read array in `*array` for the caller to release.
+static int read_block(reader *in, const block *what, mx_array **array) {
+  if (!mx_dtype_in(what->dtype, MX_ALL_DTYPES))
+    return mx_fail("%d is not the code of a supported dtype", what->dtype);
+  MX_TRY(
+      expect(in, mx_shape_size(&what->shape), mx_dtype_size(what->dtype), "an array's elements"));
+  *array = mx_array_new(&what->shape, what->dtype, MX_HOST);
   MX_TRY(*array ? take(in, (*array)->data, mx_array_bytes(*array), "an array's elements") : -1);
   // Kernels count on a bool being 0 or 1.
   uint8_t *bytes = (*array)->data;
-  for (size_t i = 0; header.dtype == MX_BOOL && i < mx_array_bytes(*array); i++)
+  for (size_t i = 0; what->dtype == MX_BOOL && i < mx_array_bytes(*array); i++)
     bytes[i] = bytes[i] != 0;
   return 0;
+}
+
+static int read_parts(reader *in, const block *values, mx_stype stype, mx_parts *parts) {
+  block indptr, indices;
+  if (stype == MX_CSR)
+    MX_TRY(take(in, &indptr.dtype, sizeof(int32_t), "a dtype") ||
+           read_shape(in, magic_v2, &indptr.shape));
+  MX_TRY(take(in, &indices.dtype, sizeof(int32_t), "a dtype") ||
+         read_shape(in, magic_v2, &indices.shape));
+  return read_block(in, values, &parts->values) ||
+         (stype == MX_CSR && read_block(in, &indptr, &parts->indptr)) ||
+         read_block(in, &indices, &parts->indices);
+}
+
+static int read_sparse(reader *in, const block *values, const mx_shape *shape, mx_stype stype,
+                       mx_array **array) {
+  mx_parts given = {0}, sound = {0};
+  mx_array outline = {.shape = *shape, values->dtype, .stype = stype};
+  int status = mx_stype_check(stype, shape) || read_parts(in, values, stype, &given);
+  // MXNet leaves out the indptr of an array that was never written.
+  if (!status && given.indptr && !mx_array_size(given.indptr) && !mx_array_size(given.indices) &&
+      !mx_array_size(given.values))
+    status = !(*array = mx_array_new_as(shape, values->dtype, MX_HOST, stype));
+  else if (!status)
+    status = mx_sparse_check(&outline, &given, &sound) ||
+             !(*array = mx_sparse_new(shape, sound.values, sound.indices, sound.indptr));
+  mx_parts_release(&given);
+  mx_parts_release(&sound);
+  return status ? -1 : 0;
+}
+
+static int read_array(reader *in, mx_array **array) {
+  uint32_t magic;
+  int32_t stype = MX_DENSE, device[2];
+  block elements;
+  mx_shape shape;
+  MX_TRY(take(in, &magic, sizeof magic, "an array"));
+  if (magic == magic_v2 || magic == magic_v3)
+    MX_TRY(take(in, &stype, sizeof stype, "a storage type"));
+  if (stype < MX_DENSE || stype > MX_CSR)
+    return mx_fail("%d is not the code of a storage type", stype);
+  MX_TRY(read_shape(in, magic, &elements.shape) ||
+         (stype != MX_DENSE && read_shape(in, magic, &shape)));
+  MX_TRY(take(in, device, sizeof device, "a device") ||
+         take(in, &elements.dtype, sizeof(int32_t), "a dtype"));
+  if (device[0] < MX_CPU || device[0] > MX_CPU_SHARED)
+    return mx_fail("%d is not the code of a device", device[0]);
+  return stype == MX_DENSE ? read_block(in, &elements, array)
+                           : read_sparse(in, &elements, &shape, stype, array);
 }
 
 static int read_names(reader *in, mx_array_file *file) {

@@ -1,4 +1,4 @@
-// MXNet's array files (.params). Reads dense arrays of every generation, and writes what 1.9.1
+// MXNet's array files (.params). Reads arrays of every generation, and writes what 1.9.1
 // writes. The layout is in docs/formats.md.
 #pragma once
 

@@ -26,6 +26,7 @@ static void destroy_storage(void *self) {
     mx_release(storage->owner);
   else if (storage->data != storage + 1)
     mx_pool_give(storage->device, storage->data, storage->bytes);
+  mx_release(storage->parts);
   mx_release(storage->fault);
   mx_release(storage->derived);
   mx_release(storage->derived_by);

@@ -22,8 +22,10 @@ typedef struct {
   mx_object *derived_by;
   atomic_long exposed;  // how many others have its address, and so may change it unseen
   atomic_bool watched;  // by array/watch.h
+  atomic_bool is_part;  // of a sparse array, so no other array that a user sees may share it
   atomic_ulong version; // grows with each write, once it is watched
   mx_object *owner;     // of memory that is from no pool
+  mx_object *parts;     // of a sparse array, which has no elements here
 } mx_storage;
 
 mx_storage *mx_storage_new(mx_device device, size_t bytes);

@@ -1,4 +1,5 @@
 // Making executors: their arrays, and where those live.
+#include "array/sparse.h"
 #include "exec/eager.h"
 #include "exec/executor.h"
 #include "graph/infer.h"
@@ -9,6 +10,7 @@ typedef struct {
   mx_arrays spare_outputs;
   mx_shape *shapes; // for each value, if any had to be inferred
   mx_dtype *dtypes;
+  mx_stype *stypes, *gradient_stypes; // for each value and each variable; dense unless inferred
 } binder;
 
 static void destroy_executor(void *self) {
@@ -82,13 +84,15 @@ static int infer(binder *job) {
   return infer_dtypes(job);
 }
 
-static mx_array *make_array(const mx_shape *shape, mx_dtype dtype, mx_device device,
+static mx_array *make_array(const mx_shape *shape, mx_dtype dtype, mx_device device, mx_stype stype,
                             const mx_array *spare) {
   if (mx_shape_check(shape))
     return NULL;
   bool fits = spare && spare->dtype == dtype && mx_same_memory(spare->device, device) &&
-              mx_array_size(spare) >= mx_shape_size(shape);
-  mx_array *array = fits ? mx_array_alias(spare) : mx_array_new(shape, dtype, device);
+              spare->stype == stype &&
+              (stype == MX_DENSE ? mx_array_size(spare) >= mx_shape_size(shape)
+                                 : mx_shape_equal(&spare->shape, shape));
+  mx_array *array = fits ? mx_array_alias(spare) : mx_array_new_as(shape, dtype, device, stype);
   if (array && fits)
     array->shape = *shape;
   if (!array || fits || mx_array_zero(array) == 0)
@@ -102,10 +106,16 @@ static int bind_variable(binder *job, int index) {
   const mx_binding *given = &job->bindings[index];
   mx_device device = executor->devices[executor->graph.variables.items[index]];
   MX_TRY(!given->value && !job->shapes && infer(job));
+  mx_stype *stype = &job->stypes[value_of(executor, index)];
+  *stype = given->value ? given->value->stype : given->stype;
+  if (!given->value && *stype == MX_DENSE &&
+      mx_infer_stated_storage(mx_graph_variable(&executor->graph, index)->node, stype))
+    return mx_fail_within("%s", name_of(executor, index));
   const mx_array *value = executor->values.items[index] =
-      given->value ? mx_array_alias(given->value)
-                   : make_array(&job->shapes[value_of(executor, index)],
-                                job->dtypes[value_of(executor, index)], device, given->spare_value);
+      given->value
+          ? mx_array_alias(given->value)
+          : make_array(&job->shapes[value_of(executor, index)],
+                       job->dtypes[value_of(executor, index)], device, *stype, given->spare_value);
   if (!value)
     return mx_fail_within("%s", name_of(executor, index));
   if (!mx_same_memory(value->device, device))
@@ -123,10 +133,17 @@ static int bind_variable(binder *job, int index) {
                    MX_DEVICE_TEXT(given->gradient->device), MX_DEVICE_TEXT(device));
   executor->requests[index] = given->request;
   executor->needs[index] = true;
+  return 0;
+}
+
+static int bind_gradient(const binder *job, int index) {
+  mx_executor *executor = job->executor;
+  const mx_binding *given = &job->bindings[index];
+  const mx_array *value = executor->values.items[index];
   executor->gradients.items[index] =
-      given->gradient
-          ? mx_array_alias(given->gradient)
-          : make_array(&value->shape, value->dtype, value->device, given->spare_gradient);
+      given->gradient ? mx_array_alias(given->gradient)
+                      : make_array(&value->shape, value->dtype, value->device,
+                                   job->gradient_stypes[index], given->spare_gradient);
   return executor->gradients.items[index] ? 0 : -1;
 }
 
@@ -142,12 +159,15 @@ static int describe_outputs(binder *job, mx_array *described) {
          !(frame = mx_executor_frame(executor, trains ? MX_TRAIN : MX_PREDICT)));
   if ((executor->unplanned = !frame || frame->plan->dynamic)) {
     MX_TRY(!job->shapes && infer(job));
+    MX_TRY(mx_infer_storage(&executor->graph, job->shapes, job->dtypes, executor->np_shape,
+                            executor->needs, job->stypes, job->gradient_stypes));
     frame = NULL;
   }
   for (int i = 0; i < executor->outputs.count && !executor->dynamic; i++) {
     int value = mx_graph_value(&executor->graph, executor->graph.symbol->heads.items[i]);
     described[i].shape = frame ? frame->plan->outputs.items[i]->shape : job->shapes[value];
     described[i].dtype = frame ? frame->plan->outputs.items[i]->dtype : job->dtypes[value];
+    described[i].stype = job->stypes[value];
     executor->dynamic =
         !mx_shape_known(&described[i].shape) || described[i].dtype == MX_DTYPE_UNKNOWN;
   }
@@ -162,9 +182,10 @@ static int bind_outputs(binder *job) {
     const mx_node *node = executor->graph.symbol->heads.items[i].node;
     mx_device device = executor->devices[mx_graph_index(&executor->graph, node)];
     const mx_array *spare = job->spare_outputs.count ? job->spare_outputs.items[i] : NULL;
-    executor->outputs.items[i] =
-        executor->dynamic ? make_array(&MX_SHAPE(0), MX_FLOAT32, device, NULL)
-                          : make_array(&described[i].shape, described[i].dtype, device, spare);
+    executor->outputs.items[i] = executor->dynamic
+                                     ? make_array(&MX_SHAPE(0), MX_FLOAT32, device, MX_DENSE, NULL)
+                                     : make_array(&described[i].shape, described[i].dtype, device,
+                                                  described[i].stype, spare);
     status = executor->outputs.items[i] ? 0 : -1;
   }
   free(described);
@@ -186,7 +207,7 @@ static int choose_targets(mx_executor *executor) {
   for (int i = 0; !status && i < executor->values.count; i++) {
     mx_array *gradient = executor->gradients.items[i];
     if (executor->requests[i] == MX_GRAD_WRITE && mx_table_get(&uses, gradient->storage) == 0 &&
-        gradient->dtype == executor->values.items[i]->dtype)
+        gradient->stype == MX_DENSE && gradient->dtype == executor->values.items[i]->dtype)
       executor->targets.items[i] = mx_retain(gradient);
   }
   mx_table_free(&uses);
@@ -210,14 +231,20 @@ static int fill(binder *job, mx_symbol *symbol, const mx_placement *placement, i
   executor->requests = MX_NEW(mx_grad_request, count);
   executor->needs = MX_NEW(bool, count);
   executor->devices = MX_NEW(mx_device, executor->graph.nodes.count);
-  MX_TRY(!executor->requests || !executor->needs || !executor->devices ||
+  job->stypes = MX_NEW(mx_stype, executor->graph.value_count);
+  job->gradient_stypes = MX_NEW(mx_stype, count);
+  MX_TRY(!job->stypes || !job->gradient_stypes || !executor->requests || !executor->needs ||
+         !executor->devices ||
          mx_placement_resolve(placement, &executor->graph, executor->devices));
   for (int i = 0; i < executor->graph.nodes.count; i++)
     if (!mx_same_memory(executor->devices[i], placement->device))
       executor->graph.devices = executor->devices;
   for (int i = 0; i < count; i++)
     MX_TRY(bind_variable(job, i));
-  return bind_outputs(job) || choose_targets(executor) ? -1 : 0;
+  MX_TRY(bind_outputs(job));
+  for (int i = 0; i < count; i++)
+    MX_TRY(executor->needs[i] && bind_gradient(job, i));
+  return choose_targets(executor);
 }
 
 static mx_executor *bind(mx_symbol *symbol, const mx_placement *placement, binder job, int count,
@@ -232,6 +259,8 @@ static mx_executor *bind(mx_symbol *symbol, const mx_placement *placement, binde
   }
   free(job.shapes);
   free(job.dtypes);
+  free(job.stypes);
+  free(job.gradient_stypes);
   return job.executor;
 }
 
@@ -268,7 +297,8 @@ static int rebind_variable(const mx_executor *old, int index, const mx_shape *sh
                           .spare_gradient = old->gradients.items[index],
                           .request = old->requests[index],
                           .shape = *shape,
-                          .dtype = value->dtype};
+                          .dtype = value->dtype,
+                          .stype = value->stype};
   return 0;
 }
 

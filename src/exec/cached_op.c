@@ -9,6 +9,7 @@
 #include "graph/tape.h"
 #include "op/formula.h"
 #include "ops/core.h"
+#include "ops/sparse_parts.h"
 
 enum { KEPT_PLANS = 64, KEPT_FRAMES = 4 };
 
@@ -155,7 +156,7 @@ static void differentiate(mx_builder *b, const mx_grad *grad) {
   mx_frame *frame = ((const recording *)grad->call.state)->frame;
   for (int i = 0; i < grad->call.out_count; i++)
     if (frame->plan->head_gradients.items[i])
-      mx_grad_head(b, grad, i);
+      grad->dy[i] = mx_fn_dense(b, mx_grad_head(b, grad, i));
   frame->destinations = grad->destinations;
   if (!b->failed)
     mx_builder_check(b, mx_frame_backward(frame, grad->dy, grad->dx, !grad->last_use));

@@ -57,6 +57,12 @@ static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
     share_elements(call);
     return 0;
   }
+  if (call->op->random && b->replayed_key) {
+    call->key = *b->replayed_key;
+    b->replayed_key->call++;
+  } else if (call->op->random) {
+    call->key = mx_random_take_keys(call->out[0]->device, 1);
+  }
   if (call->op->dynamic) { // without a shape there is no output to carry a fault
     for (int i = 0; i < call->in_count; i++)
       MX_TRY(call->in[i] ? mx_storage_wait(call->in[i]->storage) : 0);
@@ -65,12 +71,6 @@ static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
   mx_fault *fault = mx_fault_among(call->in, call->in_count);
   bool any_element = false;
   int status = prepare_writes(call, &any_element);
-  if (call->op->random && b->replayed_key) {
-    call->key = *b->replayed_key;
-    b->replayed_key->call++;
-  } else if (call->op->random) {
-    call->key = mx_random_take_keys(call->out[0]->device, 1);
-  }
   if (call->op->mutates && b->replayed_key)
     any_element = false;
   if (!status && !fault && any_element && mx_kernel_run(kernel, call))
@@ -128,7 +128,8 @@ int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays ta
     return mx_builder_close(b);
 
   for (int i = 0; i < outputs.count && !b->failed; i++)
-    if (!is_alone(outputs.items[i]) && (shares_storage(outputs.items[i], in.items, in.count) ||
+    if (!is_alone(outputs.items[i]) && (outputs.items[i]->storage->is_part ||
+                                        shares_storage(outputs.items[i], in.items, in.count) ||
                                         shares_storage(outputs.items[i], outputs.items, i)))
       outputs.items[i] = mx_op__copy(b, outputs.items[i]);
   mx_array **items = b->failed ? NULL : (mx_array **)mx_alloc_raw(outputs.count * sizeof *items);

@@ -1,10 +1,12 @@
 // Running executors.
 #include "exec/executor.h"
 
+#include "array/sparse.h"
 #include "array/watch.h"
 #include "exec/eager.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
+#include "ops/sparse_parts.h"
 
 static mx_builder builder_for(const mx_executor *executor, bool training) {
   mx_builder b = mx_eager_builder();
@@ -37,7 +39,8 @@ static void forget_latest(mx_executor *executor) {
 static void deliver_output(mx_builder *b, mx_executor *executor, int index, mx_array *output) {
   mx_array **bound = &executor->outputs.items[index];
   if (executor->dynamic) {
-    mx_array *made = mx_array_new(&output->shape, output->dtype, (*bound)->device);
+    mx_array *made =
+        mx_array_new_as(&output->shape, output->dtype, (*bound)->device, output->stype);
     if (!mx_builder_check(b, !made))
       return;
     mx_release(*bound);
@@ -162,7 +165,7 @@ static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, 
   for (int i = 0; i < executor->targets.count; i++)
     if (executor->targets.items[i] && executor->targets.items[i]->storage == given->storage)
       given = mx_op__copy(b, given);
-  return mx_fn_cast_to(b, mx_fn_moved_to(b, given, output->device), output->dtype);
+  return mx_fn_cast_to(b, mx_fn_moved_to(b, mx_fn_dense(b, given), output->device), output->dtype);
 }
 
 // The watched gradients that a plan writes in place; NULL if there is none.

@@ -7,13 +7,15 @@
 #include "graph/tape.h"
 
 // What is given for one variable. An array that is NULL is made, full of zeros, with the inferred
-// shape and dtype, or is a view of its spare if that has the dtype and is large enough.
+// shape, dtype and storage type, or is a view of its spare if that has the dtype and is large
+// enough.
 typedef struct {
   mx_array *value, *gradient;
   mx_array *spare_value, *spare_gradient;
   mx_grad_request request; // taken as MX_GRAD_NULL for an auxiliary state
   mx_shape shape;          // what is known of a value that is not given: -1 is an unknown size
   mx_dtype dtype;
+  mx_stype stype; // if it is dense, the variable's __storage_type__ decides
 } mx_binding;
 
 #define MX_UNBOUND ((mx_binding){.shape = MX_SHAPE_UNKNOWN, .dtype = MX_DTYPE_UNKNOWN})

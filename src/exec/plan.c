@@ -122,6 +122,9 @@ static int compile(mx_plan *plan, const mx_graph *graph, mx_arrays inputs, const
                       MX_DEVICE_TEXT(inputs.items[i]->device),
                       mx_graph_variable(graph, 0)->node->name, MX_DEVICE_TEXT(b->device));
   MX_TRY(b->failed);
+  for (int i = 0; i < inputs.count; i++)
+    if ((plan->dynamic = inputs.items[i]->stype != MX_DENSE))
+      return 0;
 
   b->record = mx_tape_record;
   mx_arrays outputs = trace(plan, graph);
@@ -131,6 +134,8 @@ static int compile(mx_plan *plan, const mx_graph *graph, mx_arrays inputs, const
   make_results(plan, outputs, plan->outputs);
   plan->forward_steps = plan->program.steps.count;
   differentiate(plan, outputs);
+  if ((plan->dynamic = b->met_dynamic)) // a gradient is sparse
+    return 0;
   return b->failed ? -1 : lay_out(plan);
 }
 
@@ -160,6 +165,7 @@ bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inpu
   for (int i = 0; same && i < inputs.count; i++) {
     const mx_array *planned = plan->inputs.items[i], *given = inputs.items[i];
     same = mx_shape_equal(&planned->shape, &given->shape) && planned->dtype == given->dtype &&
+           planned->stype == given->stype &&
            memcmp(&planned->device, &given->device, sizeof given->device) == 0 &&
            plan->needs[i] == (needs && needs[i]);
   }
@@ -176,7 +182,8 @@ static void write_values(FILE *stream, mx_array *const *values, int count) {
 static int write_plan(FILE *stream, const void *context) {
   const mx_plan *plan = context;
   if (plan->dynamic)
-    fputs("A shape depends on the data, so the graph runs node by node.\n", stream);
+    fputs("An array is sparse, or a shape depends on the data, so the graph runs node by node.\n",
+          stream);
   for (int index = 0; !plan->dynamic && index < plan->program.steps.count; index++) {
     const mx_step *step = &plan->program.steps.items[index];
     if (step->is_dead)

@@ -12,7 +12,8 @@ typedef struct {
   int forward_steps; // the rest are the backward pass
   bool training, np_shape, fast;
   bool *needs; // for each input, whether its gradient is wanted
-  // If a shape depends on the data there is no program, and the graph has to be applied eagerly.
+  // If a shape depends on the data, or an array is sparse, there is no program, and the graph has
+  // to be applied eagerly.
   bool dynamic;
 
   // The values that live outside the arena. A head gradient is NULL where the backward pass does

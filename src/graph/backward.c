@@ -4,6 +4,7 @@
 #include "graph/tape.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
+#include "ops/init.h"
 
 // A node's part in one pass.
 typedef struct {
@@ -224,7 +225,7 @@ static void deliver(mx_builder *b, mx_tape_node *variable, mx_array *sum) {
   mx_array *gradient = variable->gradient;
   int mark = b->held_count;
   if (!sum)
-    sum = mx_fn_zeros(b, gradient->shape, gradient->dtype);
+    sum = mx_op_zeros_like(b, gradient);
   if (variable->request == MX_GRAD_ADD) {
     mx_array *terms[] = {gradient, mx_fn_cast_to(b, sum, gradient->dtype)};
     sum = gradient; // in place

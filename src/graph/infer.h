@@ -9,6 +9,13 @@
 int mx_infer_shapes(const mx_graph *graph, mx_shape *shapes, bool np_shape);
 int mx_infer_dtypes(const mx_graph *graph, mx_dtype *dtypes);
 
+// The storage type of every value, given those of the variables in `stypes`, and that of the
+// gradient of each variable that `needs` one. A value whose shape or dtype is unknown is dense.
+int mx_infer_storage(const mx_graph *graph, const mx_shape *shapes, const mx_dtype *dtypes,
+                     bool np_shape, const bool *needs, mx_stype *stypes, mx_stype *gradients);
+// What a variable's __storage_type__ says; dense without it.
+int mx_infer_stated_storage(const mx_node *variable, mx_stype *stype);
+
 // Without NumPy's shape rules, MXNet writes an unknown size as 0 and an unknown shape as ().
 mx_shape mx_shape_from_legacy(mx_shape shape);
 mx_shape mx_shape_to_legacy(mx_shape shape);

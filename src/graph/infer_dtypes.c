@@ -56,8 +56,8 @@ static mx_dtype find_common(const inference *job, const mx_graph_node *at, mx_bu
   return node->input_count ? MX_DTYPE_UNKNOWN : MX_FLOAT32;
 }
 
-// Outputs of any dtype get theirs from a trial of the composition on vectors of `size` elements.
-static int learn_by_trial(inference *job, const mx_graph_node *at, int64_t size) {
+// Outputs of any dtype get theirs from a trial of the composition on arrays of one shape.
+static int learn_by_trial(inference *job, const mx_graph_node *at, mx_shape shape) {
   const mx_node *node = at->node;
   mx_builder b = {0};
   mx_arrays in = mx_builder_list(&b, node->input_count, NULL), out = {0};
@@ -65,8 +65,7 @@ static int learn_by_trial(inference *job, const mx_graph_node *at, int64_t size)
   for (int i = 0; known && i < in.count; i++) {
     int value = mx_infer_operand(job->graph, at, i);
     if (value >= 0 && (known = job->dtypes[value] != MX_DTYPE_UNKNOWN))
-      in.items[i] =
-          mx_builder_hold(&b, mx_array_describe(&MX_SHAPE(size), job->dtypes[value], MX_HOST));
+      in.items[i] = mx_builder_hold(&b, mx_array_describe(&shape, job->dtypes[value], MX_HOST));
   }
   if (known)
     out = mx_apply_all(&b, node->op, node->params, in);
@@ -106,8 +105,11 @@ static int visit(void *context, const mx_graph_node *at) {
       status = learn(job, at, i, mx_rules_dtype(&b, port, node->params, common));
     else if (job->dtypes[value] != MX_DTYPE_UNKNOWN)
       continue;
-    else if (i >= node->input_count) // some inputs hold one element, or one for each output
-      status = learn_by_trial(job, at, 1) && learn_by_trial(job, at, node->output_count);
+    else if (i >=
+             node->input_count) // inputs may hold one element, one for each output, or a matrix
+      status = learn_by_trial(job, at, MX_SHAPE(1)) &&
+               learn_by_trial(job, at, MX_SHAPE(node->output_count)) &&
+               learn_by_trial(job, at, MX_SHAPE(1, 1));
     else if (job->settling && common != MX_DTYPE_UNKNOWN && !node->inputs[i].node->op)
       status = learn(job, at, i, MX_FLOAT32);
   }

@@ -68,7 +68,7 @@ void mx_program_free(mx_program *program) {
 
 mx_array *mx_program_input(mx_program *program, const mx_array *like) {
   mx_builder *b = &program->builder;
-  mx_array *input = mx_builder_hold(b, mx_array_describe(&like->shape, like->dtype, like->device));
+  mx_array *input = mx_builder_hold(b, mx_array_outline(like));
   return input && mx_builder_check(b, add_value(program, input)) ? input : &mx_placeholder;
 }
 

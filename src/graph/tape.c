@@ -45,8 +45,7 @@ static unsigned ports_to_save(const mx_call *call) {
 }
 
 static mx_array *save(const mx_array *array, bool with_elements) {
-  return with_elements ? mx_array_alias(array)
-                       : mx_array_describe(&array->shape, array->dtype, array->device);
+  return with_elements ? mx_array_alias(array) : mx_array_outline(array);
 }
 
 static int save_call(mx_tape_node *node, const mx_call *call) {

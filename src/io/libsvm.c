@@ -56,14 +56,12 @@ static int read_feature(char **at, const char *end, mx_dtype dtype, int64_t *ind
   return mx_text_to_number(number, dtype, value);
 }
 
-int mx_libsvm_parse(char *line, mx_dtype dtype, void *label, void *row, int64_t width) {
+int mx_libsvm_parse(char *line, mx_dtype dtype, void *label, mx_features *row, int64_t width) {
   char *end = strchrnul(line, '#'), *at = skip_blanks(line);
   *end = 0;
-  size_t size = mx_dtype_size(dtype);
-  memset(row, 0, width * size);
   MX_TRY(read_label(&at, dtype, label));
-  for (int64_t highest = -1, index; *(at = skip_blanks(at));) {
-    int64_t value, zero = 0; // room for any dtype
+  for (int64_t index; *(at = skip_blanks(at));) {
+    int64_t value = 0; // room for any dtype
     MX_TRY(read_feature(&at, end, dtype, &index, &value));
     if (index < 0)
       continue;
@@ -71,11 +69,7 @@ int mx_libsvm_parse(char *line, mx_dtype dtype, void *label, void *row, int64_t 
       return mx_fail("the index %" PRId64 " is not below the number of features, %" PRId64
                      "; indices count from 0",
                      index, width);
-    char *to = (char *)row + index * size;
-    if (index <= highest && memcmp(to, &zero, size) != 0)
-      return mx_fail("the index %" PRId64 " has two values", index);
-    highest = MX_MAX(highest, index);
-    memcpy(to, &value, size);
+    MX_TRY(MX_PUSH(&row->list, (mx_feature){row->row, index, value}));
   }
-  return 0;
+  return mx_features_finish_row(row);
 }

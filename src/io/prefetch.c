@@ -6,10 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "array/sparse.h"
+#include "io/features.h"
+
 enum { MOST_AHEAD = 64 };
 
 typedef struct {
   mx_batch batch;
+  mx_features data, label;    // of those that are csr
   _Atomic int64_t unfinished; // rows
   bool ready, last;
   bool unused; // the epoch ended before it
@@ -76,11 +80,13 @@ void mx_batch_clear(mx_batch *batch) {
   *batch = (mx_batch){0};
 }
 
-static mx_array *new_rows(int64_t rows, const mx_shape *each, mx_dtype dtype) {
+static mx_array *new_rows(int64_t rows, const mx_shape *each, mx_dtype dtype, bool csr) {
   int64_t sizes[MX_MAX_DIMS + 1] = {rows};
   memcpy(sizes + 1, each->dim, each->ndim * sizeof *sizes);
   mx_shape shape;
-  return mx_shape_from(&shape, each->ndim + 1, sizes) ? NULL : mx_array_new(&shape, dtype, MX_HOST);
+  return mx_shape_from(&shape, each->ndim + 1, sizes)
+             ? NULL
+             : mx_array_new_as(&shape, dtype, MX_HOST, csr ? MX_CSR : MX_DENSE);
 }
 
 static int allocate_batch(const mx_source *source, mx_batch *batch) {
@@ -88,17 +94,23 @@ static int allocate_batch(const mx_source *source, mx_batch *batch) {
   // One label for each sample makes a vector.
   bool lone = mx_shape_equal(&source->label_shape, &MX_SHAPE(1));
   const mx_shape *label_shape = lone ? &(mx_shape){0} : &source->label_shape;
-  MX_TRY(!(batch->data = new_rows(rows, &source->data_shape, source->data_dtype)));
-  MX_TRY(!(batch->label = new_rows(rows, label_shape, source->label_dtype)));
+  MX_TRY(!(batch->data =
+               new_rows(rows, &source->data_shape, source->data_dtype, source->data_is_csr)));
+  MX_TRY(!(batch->label = new_rows(rows, label_shape, source->label_dtype, source->label_is_csr)));
   return (batch->index = MX_NEW(uint64_t, rows)) ? 0 : -1;
 }
 
-static void *row_of(const mx_array *array, const mx_shape *each, int64_t row) {
+static void *row_of(const mx_array *array, mx_features *features, const mx_shape *each,
+                    int64_t row) {
+  features->row = row;
+  if (array->stype == MX_CSR)
+    return features;
   return (char *)array->data + row * mx_shape_size(each) * mx_dtype_size(array->dtype);
 }
 
 static void zero_from(mx_array *array, char *start) {
-  memset(start, 0, (char *)array->data + mx_array_bytes(array) - start);
+  if (array->stype == MX_DENSE)
+    memset(start, 0, (char *)array->data + mx_array_bytes(array) - start);
 }
 
 static void note_failure(mx_prefetcher *self, slot *place, int64_t row) {
@@ -113,6 +125,11 @@ static void note_failure(mx_prefetcher *self, slot *place, int64_t row) {
 static void count_finished(mx_prefetcher *self, slot *place, int64_t rows) {
   if (atomic_fetch_sub(&place->unfinished, rows) != rows)
     return;
+  const mx_source *source = self->source;
+  if (!*place->failure &&
+      ((source->data_is_csr && mx_features_deliver(&place->data, place->batch.data)) ||
+       (source->label_is_csr && mx_features_deliver(&place->label, place->batch.label))))
+    note_failure(self, place, 0);
   pthread_mutex_lock(&self->lock);
   place->ready = true;
   pthread_cond_signal(&self->has_batch);
@@ -142,6 +159,8 @@ static int start_pass(mx_prefetcher *self, int64_t pass) {
 static int read_in_pass(mx_prefetcher *self, mx_sample *sample, bool *found) {
   MX_TRY(!self->rewound && start_pass(self, self->from.pass));
   do {
+    mx_features_restart_row(&self->open->data);
+    mx_features_restart_row(&self->open->label);
     sample->position = self->position;
     MX_TRY(self->source->read(self->source, sample, found));
     self->position.done += *found;
@@ -158,8 +177,8 @@ static int read_row(mx_prefetcher *self, mx_sample *sample, bool *found) {
   slot *place = self->open;
   mx_batch *batch = &place->batch;
   MX_TRY(!batch->data && allocate_batch(source, batch));
-  sample->data = row_of(batch->data, &source->data_shape, self->row);
-  sample->label = row_of(batch->label, &source->label_shape, self->row);
+  sample->data = row_of(batch->data, &place->data, &source->data_shape, self->row);
+  sample->label = row_of(batch->label, &place->label, &source->label_shape, self->row);
   MX_TRY(read_in_pass(self, sample, found));
   if (*found)
     return 0;
@@ -267,8 +286,11 @@ void mx_prefetcher_stop(mx_prefetcher *self) {
   pthread_mutex_unlock(&self->lock);
   for (int i = 0; i < self->worker_count; i++)
     pthread_join(self->workers[i].thread, NULL);
-  for (int i = 0; self->slots && i < self->capacity; i++)
+  for (int i = 0; self->slots && i < self->capacity; i++) {
     mx_batch_clear(&self->slots[i].batch);
+    free(self->slots[i].data.list.items);
+    free(self->slots[i].label.list.items);
+  }
   free(self->slots);
   free(self->workers);
   free(self);

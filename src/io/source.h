@@ -11,7 +11,7 @@ typedef struct {
 } mx_position;
 
 typedef struct {
-  void *data, *label; // its rows of a batch
+  void *data, *label; // its rows of a batch; an mx_features for each that is csr
   uint64_t index;     // its number or id, which `read` sets
   mx_position position;
   int worker; // below the source's `threads`, and the same in `read` and `finish`
@@ -34,6 +34,7 @@ struct mx_source {
   const char *path;                 // for messages
   mx_shape data_shape, label_shape; // of one sample
   mx_dtype data_dtype, label_dtype;
+  bool data_is_csr, label_is_csr; // only with one thread and no `finish`
   mx_batching batching;
   int threads;
 

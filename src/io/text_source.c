@@ -232,5 +232,7 @@ mx_source *mx_source_of_libsvm(const void *params) {
   if (!self)
     return NULL;
   DESCRIBE_TABLES(self, given, given->data_libsvm, given->label_libsvm);
+  self->source.data_is_csr = true;
+  self->source.label_is_csr = names_files(given->label_libsvm);
   return complete(self, given->dtype, given->part_index, given->num_parts);
 }

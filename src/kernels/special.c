@@ -48,8 +48,10 @@ static double inverse_power(double x, int64_t exponent) {
 double mx_polygamma(int64_t order, double x) {
   static const double bernoulli[] = {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730};
   double n = (double)order, sign = order % 2 ? 1 : -1, sum = 0;
-  if (order > 32 || (x <= 0 && x == floor(x)))
+  if (order > 32)
     return NAN;
+  if (x <= 0 && x == floor(x)) // a pole
+    return INFINITY;
   if (x < 0)
     return -sign * mx_polygamma(order, 1 - x) - cotangent_derivative((int)order, x);
   double factorial = 1;

@@ -20,6 +20,7 @@ struct mx_builder {
   bool np_shape; // scalars and empty arrays exist, so a full reduction gives () and not (1,)
   bool failed;
   bool met_dynamic; // it failed at a shape that depends on elements, which it does not have
+  const mx_op *sparse_caller; // the outermost running call that has a sparse input, or takes them
   // While an earlier run is repeated: the key of its next random call. Updates in place are
   // skipped.
   mx_random_key *replayed_key;

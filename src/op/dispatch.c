@@ -2,6 +2,7 @@
 #include "op/kernel.h"
 #include "op/params.h"
 #include "op/rules.h"
+#include "op/sparse.h"
 #include "ops/core.h"
 
 static bool any_recorded(const mx_call *call) {
@@ -11,9 +12,16 @@ static bool any_recorded(const mx_call *call) {
   return false;
 }
 
+static bool any_sparse(const mx_call *call) {
+  for (int i = 0; i < call->in_count; i++)
+    if (call->in[i] && call->in[i]->stype != MX_DENSE)
+      return true;
+  return false;
+}
+
 static bool may_write_into(const mx_call *call, const mx_array *target) {
   const mx_op *op = call->op;
-  if (op->dynamic || target->dtype != call->out[0]->dtype ||
+  if (op->dynamic || target->stype != MX_DENSE || target->dtype != call->out[0]->dtype ||
       !mx_same_memory(target->device, call->out[0]->device) ||
       !mx_shape_equal(&target->shape, &call->out[0]->shape))
     return false;
@@ -68,12 +76,14 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
   const mx_op *op = call->op;
   bool whole = b->keeps_operators && op->grad;
   const mx_kernel *const *rows = mx_is_gpu(b->device) ? op->gpu : op->fast;
-  if (op->compose && !whole && (!rows || !b->emit || b->keeps_operators)) {
+  if (op->compose && !whole &&
+      (!rows || !b->emit || b->keeps_operators || (op->takes_sparse && any_sparse(call)))) {
     mx_rules_compose(b, call, common);
     return;
   }
   mx_rules_describe_outputs(b, call, common);
-  if (op->dynamic && !b->emit && !b->failed) {
+  // The size of a sparse array's part is no part of any shape, so inference takes the declared one.
+  if (op->dynamic && !b->emit && !b->sparse_caller && !b->failed) {
     b->met_dynamic = true;
     mx_builder_fail(b, "the shape of its output depends on the data");
   }
@@ -93,11 +103,7 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
     widen(b, call, common);
 }
 
-static void apply(mx_builder *b, mx_call *call) {
-  const mx_array *target = call->out_count == 1 ? call->out[0] : NULL;
-  mx_dtype common = mx_rules_check_inputs(b, call);
-  if (b->failed)
-    return;
+static void apply_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_array *target) {
   if (!b->record || !any_recorded(call)) {
     run_body(b, call, common, target);
   } else if (!call->op->grad) {
@@ -112,6 +118,46 @@ static void apply(mx_builder *b, mx_call *call) {
     if (!b->failed)
       mx_builder_check(b, record(b, call));
   }
+}
+
+// A sparse body leaves no history. Without a gradient rule, the dense composition supplies that.
+static void apply_sparse_body(mx_builder *b, mx_call *call, const mx_array *target) {
+  int (*record)(mx_builder *, const mx_call *) = b->record;
+  bool recorded = record && any_recorded(call);
+  b->record = NULL;
+  mx_array *result = mx_sparse_body(b, call, recorded ? NULL : target);
+  b->record = record;
+  if (!b->failed && (!result || (recorded && !call->op->grad)))
+    mx_sparse_fall_back(b, call);
+  if (!result || b->failed || (recorded && !(result = mx_builder_hold(b, mx_array_alias(result)))))
+    return;
+  if (recorded && !call->op->grad) {
+    result->origin = mx_retain(call->out[0]->origin);
+    result->origin_output = call->out[0]->origin_output;
+  }
+  call->out[0] = result;
+  if (recorded && call->op->grad)
+    mx_builder_check(b, record(b, call));
+}
+
+static void apply(mx_builder *b, mx_call *call) {
+  const mx_array *target = call->out_count == 1 ? call->out[0] : NULL;
+  mx_dtype common = mx_rules_check_inputs(b, call);
+  if (b->failed)
+    return;
+  if (!call->op->takes_sparse && !any_sparse(call)) {
+    apply_body(b, call, common, target);
+    return;
+  }
+  const mx_op *outer = b->sparse_caller;
+  int mark = b->held_count;
+  b->sparse_caller = outer ? outer : call->op;
+  if (call->op->takes_sparse)
+    apply_body(b, call, common, target);
+  else
+    apply_sparse_body(b, call, target);
+  b->sparse_caller = outer;
+  mx_builder_rewind(b, mark, call->out, b->failed ? 0 : call->out_count);
 }
 
 // Inside a composition, operators without inputs take the device of its first input, or its own.

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "array/sparse.h"
 #include "op/builder.h"
 
 int64_t mx_int_add(mx_builder *b, int64_t x, int64_t y);

@@ -125,6 +125,13 @@ struct mx_op {
   const mx_kernel *const *fast, *const
                                     *gpu; // to try first, on the host and on a GPU; end with NULL
 
+  // What serves a sparse input, if not dense copies. At most one is set.
+  bool takes_sparse; // the composition
+  bool keeps_zeros;  // the map, on the stored values, if it gives zero for zero
+  mx_array *(*sparse)(mx_builder *b, const mx_call *call); // a formula, which declines with NULL
+  bool (*lazy)(mx_builder *b,
+               const mx_call *call); // an update, on its gradient's rows if this holds
+
   // A composition without a rule is differentiated through its parts.
   void (*grad)(mx_builder *b, const mx_grad *grad);
   const unsigned *grad_uses; // for each input port, the ports whose elements its gradient reads

@@ -1,5 +1,7 @@
 #include "train/arrays.h"
 
+#include "ops/shape.h"
+
 #include "exec/eager.h"
 
 int mx_named_arrays_new(mx_named_arrays *list, int count) {
@@ -44,6 +46,10 @@ mx_array *mx_copy_as(mx_builder *b, const mx_array *array, mx_dtype dtype, mx_de
 }
 
 mx_array *mx_rows_of(mx_builder *b, mx_array *array, int64_t begin, int64_t end) {
+  if (array->stype != MX_DENSE)
+    return end - begin == array->shape.dim[0]
+               ? array
+               : mx_op_slice(b, array, .begin = MX_SHAPE(begin), .end = MX_SHAPE(end));
   mx_array *rows = hold(b, b->failed ? NULL : mx_array_alias(array));
   if (!b->failed) {
     size_t row = mx_shape_span(&array->shape, 1, array->shape.ndim) * mx_dtype_size(array->dtype);

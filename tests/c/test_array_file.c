@@ -81,7 +81,6 @@ static void test_corrupted_headers(const char *bytes) {
       {ARRAY_COUNT, 8, -1, "the arrays that it declares"},
       {ARRAY_MAGIC, 4, 0xF993FACB, "axes"},
       {STORAGE_TYPE, 4, 7, "7 is not the code of a storage type"},
-      {STORAGE_TYPE, 4, 2, "csr"},
       {AXIS_COUNT, 4, 17, "17 axes"},
       {AXIS_COUNT, 4, -2, "-2 axes"},
       {AXIS_COUNT, 4, 0, "before it had a shape"},

@@ -58,7 +58,8 @@ static void test_text(void) {
   REQUIRE(!MXDataIterGetData(iter, &data) && !MXDataIterGetLabel(iter, &label));
   for (int samples = 1; samples <= 3; samples++) // each epoch leaves more to the next
     CHECK(count_samples(iter) == samples);
-  CHECK(((float *)((mx_array *)keep(data))->data)[3] == 20);
+  float rows[4];
+  CHECK(!MXNDArraySyncCopyToCPU(keep(data), rows, 4) && rows[2] == 0 && rows[3] == 20);
   CHECK(((float *)((mx_array *)keep(label))->data)[1] == 2);
   CHECK_FAILS(!iter_of("CSVIter", "data_csv=%s data_shape=2 batch_size=2"), "line 1");
   CHECK_FAILS(!iter_of("CSVIter", "data_csv=%s batch_size=2"), "data_shape");

@@ -56,12 +56,7 @@ def generate(spec, build):
 
 @pytest.fixture
 def spec(tmp_path):
-    """A copy of the families that the others build on."""
-    folder = tmp_path / "spec"
-    (folder / "ops").mkdir(parents=True)
-    for name in ("api", "iterators", "ops/core", "ops/broadcast", "ops/elementwise"):
-        shutil.copy(ROOT / "spec" / f"{name}.yaml", folder / f"{name}.yaml")
-    return folder
+    return shutil.copytree(ROOT / "spec", tmp_path / "spec")
 
 
 @pytest.mark.parametrize(("old", "new", "reason"), MISTAKES.values(), ids=MISTAKES)

@@ -79,12 +79,14 @@ class Described:
         count = len(self.arguments)
         data, states = [each.detach() for each in inputs[:count]], list(inputs[count:])
         shapes, dtypes = [list(each.shape) for each in data], [each.dtype for each in data]
+        stypes = self.infer("infer_storage_type", [each.stype for each in data])
         kinds = zip(
-            self.infer("infer_shape", shapes), self.infer("infer_type", dtypes), strict=True
+            self.infer("infer_shape", shapes), self.infer("infer_type", dtypes), stypes, strict=True
         )
         outputs = [
-            nd.zeros(tuple(shape), ctx, dtype) for shape, dtype in list(kinds)[len(inputs) :]
+            nd.zeros(tuple(shape), ctx, *rest) for shape, *rest in list(kinds)[len(inputs) :]
         ]
+        data = _stored_as(data, stypes[:count])
         idle = _idle_operators(node, repr((ctx, shapes, dtypes))) if node else []
         with self.blame("create_operator"):
             op = idle.pop() if idle else self.prop.create_operator(ctx, shapes, dtypes)
@@ -93,13 +95,23 @@ class Described:
             op.forward(is_train=training, req=requests, in_data=data, out_data=outputs, aux=states)
 
         def backward(*heads: NDArray) -> list[NDArray]:
-            gradients = [each.zeros_like() for each in data]
+            given = [heads, data, outputs, data, states]
+            with self.blame("infer_storage_type_backward"):
+                of_heads, of_data, of_outputs, of_gradients, _ = (
+                    self.prop.infer_storage_type_backward(
+                        *([each.stype for each in arrays] for arrays in given)
+                    )
+                )
+                gradients = [
+                    nd.zeros(each.shape, ctx, each.dtype, stype)
+                    for each, stype in zip(data, of_gradients, strict=True)
+                ]
             with self.blame("backward"), autograd.pause(train_mode=training):
                 op.backward(
                     req=["write"] * count,
-                    out_grad=list(heads),
-                    in_data=data,
-                    out_data=outputs,
+                    out_grad=_stored_as(heads, of_heads),
+                    in_data=_stored_as(data, of_data),
+                    out_data=_stored_as(outputs, of_outputs),
                     in_grad=gradients,
                     aux=states,
                 )
@@ -107,6 +119,15 @@ class Described:
 
         weakref.finalize(backward, idle.append, op)
         return _capi.function_record(inputs[:count], outputs, backward) if recording else outputs
+
+
+def _stored_as(arrays: Sequence[NDArray], stypes: Sequence[str]) -> list[NDArray]:
+    """The arrays in the storage types that an operator asks for, where it names any."""
+    wanted = [*stypes, *[None] * len(arrays)]
+    return [
+        each if stype in (each.stype, "undefined", None) else each.tostype(stype)
+        for each, stype in zip(arrays, wanted, strict=False)
+    ]
 
 
 @lru_cache(maxsize=1024)

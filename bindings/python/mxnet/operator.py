@@ -77,9 +77,9 @@ class CustomOpProp:
         return in_type, *([in_type[0]] * len(names) for names in lists)
 
     def infer_storage_type(self, in_stype: list[str]) -> tuple[Sequence[str], ...]:
-        """The same for storage types."""
-        lists = (self.list_outputs(), self.list_auxiliary_states())
-        return in_stype, *(["default"] * len(names) for names in lists)
+        """The same for storage types, which the inputs are converted to. By default all are dense."""
+        lists = (in_stype, self.list_outputs(), self.list_auxiliary_states())
+        return tuple(["default"] * len(names) for names in lists)
 
     def infer_storage_type_backward(
         self,

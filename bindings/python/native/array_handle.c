@@ -25,7 +25,10 @@ int array_from_python(PyObject *object, mx_array **array) {
 PyObject *array_to_python(mx_array *array) {
   if (!array)
     Py_RETURN_NONE;
-  PyObject *object = PyType_GenericAlloc((PyTypeObject *)hooks.array_type, 0);
+  int stype;
+  mx_api_array_stype(array, &stype);
+  PyObject *type = stype ? PyTuple_GetItem(hooks.sparse_types, stype - 1) : hooks.array_type;
+  PyObject *object = PyType_GenericAlloc((PyTypeObject *)type, 0);
   if (object)
     ((array_handle *)object)->array = array;
   else
@@ -134,8 +137,10 @@ static Py_hash_t hash(PyObject *self) {
 
 static PyObject *connect(PyObject *module, PyObject *arguments) {
   (void)module;
-  PyObject **slots[] = {&hooks.array_type, &hooks.omitted, &hooks.plain, &hooks.fail};
-  if (!PyArg_UnpackTuple(arguments, "connect", 4, 4, slots[0], slots[1], slots[2], slots[3]))
+  PyObject **slots[] = {&hooks.array_type, &hooks.omitted, &hooks.plain, &hooks.fail,
+                        &hooks.sparse_types};
+  if (!PyArg_UnpackTuple(arguments, "connect", 5, 5, slots[0], slots[1], slots[2], slots[3],
+                         slots[4]))
     return NULL;
   for (size_t i = 0; i < sizeof slots / sizeof *slots; i++)
     Py_INCREF(*slots[i]);

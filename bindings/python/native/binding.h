@@ -10,10 +10,11 @@
 // What the package passed to connect().
 typedef struct {
   PyTypeObject *handle_type;
-  PyObject *array_type; // NDArray
-  PyObject *omitted;    // stands for a parameter that was not given
-  PyObject *plain;      // turns any other value into a number, a string or a tuple
-  PyObject *fail;       // makes the exception for a message
+  PyObject *array_type;   // NDArray
+  PyObject *omitted;      // stands for a parameter that was not given
+  PyObject *plain;        // turns any other value into a number, a string or a tuple
+  PyObject *fail;         // makes the exception for a message
+  PyObject *sparse_types; // a tuple of the row_sparse and the csr class
 } py_hooks;
 extern py_hooks hooks;
 

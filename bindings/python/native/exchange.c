@@ -60,11 +60,14 @@ static int refuse_buffer(const char *reason) {
 // NumPy drops the exception of a buffer that fails, so a kernel's failure is left for its next try.
 static int check_buffer(mx_array *array, int *dtype) {
   enum { GPU = 2 };
-  int device_type, device_id;
+  int device_type, device_id, stype;
   bool failed;
+  mx_api_array_stype(array, &stype);
   mx_api_array_dtype(array, dtype);
   mx_api_array_device(array, &device_type, &device_id);
   mx_api_array_has_failed(array, &failed);
+  if (stype)
+    return refuse_buffer("it is sparse");
   if (device_type == GPU)
     return refuse_buffer("it is on a GPU");
   if ((size_t)*dtype >= sizeof formats / sizeof *formats)

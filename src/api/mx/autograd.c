@@ -86,11 +86,10 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle *output_handles,
     return create_graph ? mx_fail("create_graph needs the variables whose gradients are wanted")
                         : mx_api_backward(heads, head_gradients, retain_graph, is_train);
   MX_NEED(grad_handles, grad_stypes);
-  MX_TRY(mx_c_give_storage_types((int)num_variables, (const int **)grad_stypes));
   MX_TRY(mx_api_gradients(heads, head_gradients, mx_c_arrays(var_handles, num_variables),
                           retain_graph, is_train, create_graph, &gradients));
   *grad_handles = mx_c_keep(MX_C_COMPUTED_ARRAYS, gradients.items);
-  return 0;
+  return mx_c_give_storage_types(gradients, (const int **)grad_stypes);
 }
 
 int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle *out) {

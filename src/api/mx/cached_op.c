@@ -73,7 +73,7 @@ int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle *inp
                        int *num_outputs, NDArrayHandle **outputs, const int **out_stypes) {
   MX_NEED(out_stypes);
   MX_TRY(MXInvokeCachedOp(handle, num_inputs, inputs, num_outputs, outputs));
-  return mx_c_give_storage_types(*num_outputs, out_stypes);
+  return mx_c_give_storage_types(mx_c_arrays(*outputs, *num_outputs), out_stypes);
 }
 
 int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,

@@ -185,13 +185,14 @@ static int state_requests(const mx_c_variables *variables, int64_t count, const 
   return 0;
 }
 
-static int check_dense(uint32_t count, const char **names, const int *stypes) {
+static int state_stypes(const mx_c_variables *variables, uint32_t count, const char **names,
+                        const int *stypes) {
   MX_NEED_ITEMS(names, count);
   MX_NEED_LIST(stypes, count);
   for (uint32_t i = 0; i < count; i++)
-    if (stypes[i] > 0)
-      return mx_fail("%s has the storage type %d, but only dense arrays exist", names[i],
-                     stypes[i]);
+    MX_EACH_NAMED(at, &variables->graph, names[i]) {
+      variables->bindings[at].stype = MX_MAX(stypes[i], MX_DENSE);
+    }
   return 0;
 }
 
@@ -277,16 +278,16 @@ static int simple_bind(mx_symbol *symbol, const simple_binding *given) {
   mx_c_variables variables;
   buffer spares = {0};
   mx_executor *executor = NULL;
-  int status = mx_c_variables_open(&variables, symbol) ||
-               mx_c_state_shapes(&variables, &given->shapes) ||
-               mx_c_state_dtypes(&variables, given->dtypes.count, given->dtypes.names,
-                                 given->dtypes.codes) ||
-               check_dense(given->stypes.count, given->stypes.names, given->stypes.codes) ||
-               state_requests(&variables, given->requests.count, given->requests.names,
-                              given->requests.words) ||
-               (buffered && state_buffer(&spares, &variables, given)) ||
-               !(executor = bind(&variables, &given->map)) ||
-               (buffered && visit_buffer(&spares, &variables, executor));
+  int status =
+      mx_c_variables_open(&variables, symbol) || mx_c_state_shapes(&variables, &given->shapes) ||
+      mx_c_state_dtypes(&variables, given->dtypes.count, given->dtypes.names,
+                        given->dtypes.codes) ||
+      state_stypes(&variables, given->stypes.count, given->stypes.names, given->stypes.codes) ||
+      state_requests(&variables, given->requests.count, given->requests.names,
+                     given->requests.words) ||
+      (buffered && state_buffer(&spares, &variables, given)) ||
+      !(executor = bind(&variables, &given->map)) ||
+      (buffered && visit_buffer(&spares, &variables, executor));
   mx_strings names;
   status = mx_string_list_finish(&spares.names, status, &names) ||
            (buffered && mx_c_give_strings(MX_C_BUFFER_NAMES, names, (uint32_t *)given->buffer.count,

@@ -1,4 +1,4 @@
-// MXNDArray*: making, reading, viewing and saving dense arrays.
+// MXNDArray*: making, reading, viewing and saving arrays.
 #include <inttypes.h>
 
 #include "api/mx/results.h"
@@ -80,36 +80,9 @@ int MXNDArrayGetDType(NDArrayHandle handle, int *out_dtype) {
   return mx_api_array_dtype(handle, out_dtype);
 }
 
-int MXNDArrayGetStorageType(NDArrayHandle handle, int *out_storage_type) {
-  MX_NEED(handle, out_storage_type);
-  *out_storage_type = mx_c_optional(handle) ? 0 : -1;
-  return 0;
-}
-
 int MXNDArrayGetContext(NDArrayHandle handle, int *out_dev_type, int *out_dev_id) {
   MX_NEED(handle, out_dev_type, out_dev_id);
   return mx_api_array_device(handle, out_dev_type, out_dev_id);
-}
-
-int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata) {
-  MX_NEED(handle, out_pdata);
-  mx_array *array = handle;
-  if (array->storage) {
-    MX_TRY(mx_storage_wait(array->storage));
-    mx_storage_expose(array->storage);
-  }
-  *out_pdata = array->data;
-  return 0;
-}
-
-int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle *out) {
-  return MXNDArrayDetach(handle, out);
-}
-
-int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check) {
-  (void)full_check;
-  MX_NEED_ARRAY(handle);
-  return 0;
 }
 
 static int check_elements(const mx_array *handle, const void *data, size_t size) {
@@ -130,15 +103,6 @@ int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void *data, size_t size
 int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void *data, size_t size) {
   MX_TRY(check_elements(handle, data, size));
   return mx_array_read(handle, data, mx_array_bytes(handle));
-}
-
-int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i) {
-  MX_NEED_ARRAY(handle_dst);
-  MX_NEED_ARRAY(handle_src);
-  if (i != -1)
-    return mx_fail("a dense array has no index array %d", i);
-  MX_TRY(mx_api_array_copy_to(handle_src, handle_dst));
-  return mx_api_array_wait(handle_dst);
 }
 
 int MXNDArrayWaitToRead(NDArrayHandle handle) {

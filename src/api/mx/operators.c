@@ -127,5 +127,5 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator, int num_inputs, NDArrayHan
   MX_NEED(out_stypes);
   MX_TRY(MXImperativeInvoke(creator, num_inputs, inputs, num_outputs, outputs, num_params,
                             param_keys, param_vals));
-  return mx_c_give_storage_types(*num_outputs, out_stypes);
+  return mx_c_give_storage_types(mx_c_arrays(*outputs, *num_outputs), out_stypes);
 }

@@ -59,8 +59,11 @@ int mx_c_alias_all(mx_arrays arrays, mx_arrays *aliases) {
   return aliases->items ? 0 : -1;
 }
 
-int mx_c_give_storage_types(int count, const int **result) {
-  return (*result = mx_c_keep(MX_C_STORAGE_TYPES, MX_NEW(int, count))) ? 0 : -1; // 0 is dense
+int mx_c_give_storage_types(mx_arrays arrays, const int **result) {
+  int *codes = mx_c_keep(MX_C_STORAGE_TYPES, MX_NEW(int, arrays.count));
+  for (int i = 0; codes && i < arrays.count; i++)
+    codes[i] = arrays.items[i]->stype;
+  return (*result = codes) ? 0 : -1;
 }
 
 int mx_c_write_sizes(const int64_t *sizes, int count, mx_c_width width, void *to) {
@@ -87,6 +90,7 @@ static int fill_target(mx_array *target, mx_array *result) {
   target->shape = result->shape;
   target->dtype = result->dtype;
   target->device = result->device;
+  target->stype = result->stype;
   target->storage = mx_retain(result->storage);
   target->data = result->data;
   mx_c_share_history(target, result);

@@ -36,8 +36,7 @@ int mx_c_give_strings(mx_c_result_kind kind, mx_strings strings, uint32_t *count
 // New handles on the arrays, some of which may be NULL.
 int mx_c_alias_all(mx_arrays arrays, mx_arrays *aliases);
 
-// The storage types of `count` arrays.
-int mx_c_give_storage_types(int count, const int **result);
+int mx_c_give_storage_types(mx_arrays arrays, const int **result);
 
 // Fails for a size that the type cannot hold.
 int mx_c_write_sizes(const int64_t *sizes, int count, mx_c_width width, void *to);

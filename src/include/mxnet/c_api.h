@@ -83,6 +83,15 @@ int MXNDArrayCreateEx(const uint32_t *shape, uint32_t ndim, int dev_type, int de
                       int delay_alloc, int dtype, NDArrayHandle *out);
 int MXNDArrayCreateEx64(const int64_t *shape, int ndim, int dev_type, int dev_id, int delay_alloc,
                         int dtype, NDArrayHandle *out);
+// A row_sparse (1) or csr (2) array of zeros. Each `aux_type` must be int64 (6), and the shapes of
+// the index arrays are only hints.
+int MXNDArrayCreateSparseEx(int storage_type, const uint32_t *shape, uint32_t ndim, int dev_type,
+                            int dev_id, int delay_alloc, int dtype, uint32_t num_aux, int *aux_type,
+                            uint32_t *aux_ndims, const uint32_t *aux_shape, NDArrayHandle *out);
+int MXNDArrayCreateSparseEx64(int storage_type, const int64_t *shape, int ndim, int dev_type,
+                              int dev_id, int delay_alloc, int dtype, uint32_t num_aux,
+                              int *aux_type, int *aux_ndims, const int64_t *aux_shape,
+                              NDArrayHandle *out);
 // Accepts NULL, as every function that frees does.
 int MXNDArrayFree(NDArrayHandle handle);
 // Another handle on the same elements, with the history and without it.
@@ -93,20 +102,29 @@ int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle *out);
 int MXNDArrayGetShape(NDArrayHandle handle, uint32_t *out_dim, const uint32_t **out_pdata);
 int MXNDArrayGetShapeEx(NDArrayHandle handle, int *out_dim, const int **out_pdata);
 int MXNDArrayGetShapeEx64(NDArrayHandle handle, int *out_dim, const int64_t **out_pdata);
-// -1 for an array without elements, as is its storage type. That of any other is 0, dense.
+// -1 for an array without elements, as is its storage type. That of a dense one is 0.
 int MXNDArrayGetDType(NDArrayHandle handle, int *out_dtype);
 int MXNDArrayGetStorageType(NDArrayHandle handle, int *out_storage_type);
 int MXNDArrayGetContext(NDArrayHandle handle, int *out_dev_type, int *out_dev_id);
 // The row-major elements, which may be read and written for as long as any handle on them lives.
+// For a sparse array, its stored values, until it is next written.
 int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata);
-// For a dense array, a view of all of it, and a check that always passes.
+// A view of all of a dense array, or a copy of a sparse one's values.
 int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle *out);
+// The dtype, and a copy, of index array `i`: a row_sparse array has its rows (0), and a csr one its
+// indptr (0) and its columns (1).
+int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int *out_type);
+int MXNDArrayGetAuxType64(NDArrayHandle handle, int64_t i, int *out_type);
+int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle *out);
+int MXNDArrayGetAuxNDArray64(NDArrayHandle handle, int64_t i, NDArrayHandle *out);
+// Fails unless a sparse array's values and index arrays fit each other and its shape.
 int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
 
 // `size` counts elements of the array's dtype, and must be the array's.
 int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void *data, size_t size);
 int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void *data, size_t size);
-// `i` is -1; other values name the index arrays of a sparse array.
+// If one of the two is sparse, copies its values (`i` is -1) or an index array to or from the
+// other. Parts that are given in this way are checked when the array is next used.
 int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i);
 // These report, once, a kernel's failure to compute the array, or any array.
 int MXNDArrayWaitToRead(NDArrayHandle handle);

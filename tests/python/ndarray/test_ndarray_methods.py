@@ -181,7 +181,7 @@ def test_special_values(name, dtype):
         (lambda x: x.copyto("cpu"), TypeError, "str"),
         (lambda x: x.astype("int16"), mx.MXNetError, "int16"),
         (lambda x: x.attach_grad("sum"), KeyError, "sum"),
-        (lambda x: x.tostype("csr"), mx.MXNetError, "csr"),
+        (lambda x: x.tostype("coo"), mx.MXNetError, "coo"),
         (lambda x: x + x.astype("int32"), mx.MXNetError, "int32"),
         (lambda x: nd.moveaxis(x, [0, -2], [0, 1]), ValueError, "source"),
         (lambda x: nd.moveaxis(x, 0, 2), ValueError, "destination"),

@@ -213,12 +213,6 @@ def test_local_response_normalization():
         ("GroupNorm", [(2, 3, 4), (2,), (2,)], {"num_groups": 2}, "num_groups 2.*3 channels"),
         ("LRN", [(1, 4, 2, 2)], {"nsize": 2}, "nsize must be odd"),
         (
-            "Embedding",
-            [(2,), (1, 1)],
-            {"input_dim": 1, "output_dim": 1, "sparse_grad": 1},
-            "sparse",
-        ),
-        (
             "UpSampling",
             [(1, 1, 2, 2), (1, 1, 3, 3)],
             {"scale": 2, "sample_type": "nearest"},

@@ -49,7 +49,7 @@ def test_khatri_rao():
     ("name", "shapes", "params", "words"),
     [
         ("dot", [(2, 3), (4, 2)], {}, r"lhs \(2, 3\) and rhs \(4, 2\)"),
-        ("dot", [(2,), (2,)], {"forward_stype": "csr"}, "forward_stype csr"),
+        ("dot", [(2,), (2,)], {"forward_stype": "csr"}, "csr array needs two axes"),
         ("batch_dot", [(2, 2), (2, 2)], {}, "at least 3 axes"),
         ("batch_dot", [(2, 2, 2), (3, 2, 2)], {}, "cannot be multiplied"),
         ("khatri_rao", [(2, 3), (2, 1)], {}, "one width"),

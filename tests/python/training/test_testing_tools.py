@@ -76,8 +76,11 @@ def test_inputs():
         eigenvalues = np.linalg.eigvals(make((2, 4, 4)))
         assert np.isreal(eigenvalues).all()
         assert abs(eigenvalues).min() >= 1
-    with pytest.raises(NotImplementedError, match="csr"):
-        tu.rand_ndarray((2, 2), "csr")
+    assert tu.rand_ndarray((4, 5), "csr", density=0.25).data.shape == (5,)
+    rows = tu.create_sparse_array((3, 1), "row_sparse", data_init=2, rsp_indices=[2, 0])
+    assert rows.asnumpy().tolist() == [[2], [0], [2]]
+    skewed, _ = tu.rand_sparse_ndarray((4, 10), "csr", 0.25, distribution="powerlaw")
+    assert skewed.indptr.asnumpy().tolist() == [0, 1, 3, 7, 10]
 
 
 def test_references():

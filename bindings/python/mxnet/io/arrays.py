@@ -18,8 +18,9 @@ _ENDINGS = ("pad", "discard", "roll_over")
 class NDArrayIter(DataIter):
     """Iterates over arrays that hold the same number of samples.
 
-    NDArrays keep their dtype, and all else becomes float32. An object that has a shape and a dtype
-    and can be sliced, such as an h5py dataset, is read one batch at a time.
+    NDArrays keep their dtype, and all else becomes float32. A CSRNDArray or a SciPy sparse matrix
+    gives csr batches, in its dtype. An object that has a shape and a dtype and can be sliced, such
+    as an h5py dataset, is read one batch at a time.
 
     Args:
         data: An array, a list of them, or a dict of them, which is taken in the order of its names.
@@ -148,9 +149,9 @@ def _named(sources: Any, default_name: str) -> _Sources:
 def _as_source(name: str, source: Any) -> Any:
     if isinstance(source, tuple):
         raise TypeError(f"{name} is a tuple: several arrays go in a list or a dict")
-    if hasattr(source, "tocsr"):
-        raise TypeError(f"{name} is a sparse matrix, and only dense arrays are supported")
-    sliceable = hasattr(source, "shape") and hasattr(source, "dtype")
+    sliceable = (
+        hasattr(source, "shape") and hasattr(source, "dtype") and not hasattr(source, "tocsr")
+    )
     return source if sliceable and not isinstance(source, np.ndarray) else nd.array(source)
 
 

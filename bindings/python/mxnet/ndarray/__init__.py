@@ -1,6 +1,6 @@
 """Arrays, and the operators that compute on them at once."""
 
-from . import _internal, contrib, image, linalg, op, random
+from . import _internal, contrib, image, linalg, op, random, sparse
 from .arithmetic import *
 from .cached_op import CachedOp
 from .creation import *

@@ -9,8 +9,8 @@ import numpy as np
 from _mxnet import _capi
 from _mxnet.ndarray import _functions as ops
 
-from .. import _dtypes
-from ..base import MXNetError, integer_types
+from .. import _dtypes, _stypes
+from ..base import integer_types
 from ..context import Context, current_context
 
 if TYPE_CHECKING:
@@ -19,9 +19,18 @@ if TYPE_CHECKING:
 __all__ = ["arange", "array", "empty", "eye", "full", "linspace", "ones", "zeros"]
 
 
-def require_dense(stype: str | None) -> None:
-    if stype not in (None, "default"):
-        raise MXNetError(f"the storage type {stype!r} is not supported: arrays are dense")
+def _sizes(shape: int | Sequence[int]) -> Any:
+    return (shape,) if isinstance(shape, integer_types) else shape
+
+
+def _sparse(
+    stype: str, shape: int | Sequence[int], ctx: Context | None, dtype: Any, parts: Sequence[Any]
+) -> NDArray:
+    device = ctx or current_context()
+    place = device.device_typeid, device.device_id
+    return _capi.sparse_new(
+        _sizes(shape), _dtypes.code_of(dtype), *place, _stypes.code_of(stype), parts
+    )
 
 
 def _dtype_name(dtype: Any, out: NDArray | None = None) -> str:
@@ -34,21 +43,29 @@ def empty(
     dtype: Any = None,
     stype: str | None = None,
 ) -> NDArray:
-    """An array whose elements are not set."""
-    require_dense(stype)
+    """An array whose elements are not set. A sparse one is all zeros."""
+    if stype is not None and stype != "default":
+        return _sparse(stype, shape, ctx, dtype, ())
     device = ctx or current_context()
-    sizes: Any = (shape,) if isinstance(shape, integer_types) else shape
-    return _capi.array_new(sizes, _dtypes.code_of(dtype), device.device_typeid, device.device_id)
+    return _capi.array_new(
+        _sizes(shape), _dtypes.code_of(dtype), device.device_typeid, device.device_id
+    )
 
 
 def array(source_array: Any, ctx: Context | None = None, dtype: Any = None) -> NDArray:
-    """A copy of an NDArray, a NumPy array or nested lists.
+    """A copy of an NDArray, a NumPy array, nested lists or a SciPy sparse matrix.
 
-    The default dtype is that of an NDArray, and float32 for anything else.
+    A sparse source gives a sparse array. The default dtype is that of an NDArray or a SciPy matrix,
+    and float32 for anything else.
     """
     if isinstance(source_array, _capi.ArrayHandle):
         source: Any = source_array
-        return source.copyto(empty(source.shape, ctx, source.dtype if dtype is None else dtype))
+        dtype = source.dtype if dtype is None else dtype
+        return source.copyto(empty(source.shape, ctx, dtype, source.stype))
+    if hasattr(source_array, "tocsr"):
+        from ._sparse_creation import array as from_scipy  # which imports this module
+
+        return from_scipy(source_array, ctx, dtype)
     wanted = _dtypes.to_numpy(dtype)
     if wanted == _dtypes.BFLOAT16 and getattr(source_array, "dtype", None) != wanted:
         return array(source_array, ctx).astype(wanted)
@@ -69,7 +86,9 @@ def zeros(
     **kwargs: Any,
 ) -> NDArray:
     """An array of zeros. With `out`, that array is filled and keeps its dtype."""
-    require_dense(stype)
+    if stype is not None and stype != "default":
+        result = empty(shape, ctx, _dtype_name(dtype, kwargs.get("out")), stype)
+        return ops._copy(result, **kwargs) if kwargs else result
     return ops._zeros(shape, ctx, _dtype_name(dtype, kwargs.get("out")), **kwargs)
 
 

@@ -16,21 +16,23 @@ from _mxnet import _capi
 from _mxnet.ndarray import _functions as ops
 from _mxnet.ndarray.methods import Methods
 
-from .. import _dtypes
-from ..base import _error_for, _LentHandle, _Null, numeric_types
+from .. import _dtypes, _stypes
+from ..base import _LentHandle, numeric_types
 from ..context import Context
 from . import dlpack, indexing, shared
 from ._invoke import plain
 from ._keys import *  # noqa: F403
 from .arithmetic import *  # noqa: F403
 from .creation import *  # noqa: F403
-from .creation import require_dense
+from .creation import empty
 from .dlpack import *  # noqa: F403
 from .routines import *  # noqa: F403
 from .routines import split_v2
 from .shared import _new_from_shared_mem  # noqa: F401
 
 _GRAD_REQ_MAP = {"null": 0, "write": 1, "add": 3}
+_STORAGE_TYPE_STR_TO_ID = {"undefined": -1, **_stypes.CODES}
+_STORAGE_TYPE_ID_TO_STR = {code: name for name, code in _STORAGE_TYPE_STR_TO_ID.items()}
 py_slice = slice  # the built-in, for programs in which the operator hides it
 
 
@@ -55,6 +57,8 @@ class NDArray(_capi.ArrayHandle, Methods):
             self._adopt(_capi.array_at(handle.value or 0, isinstance(handle, _LentHandle)))
         elif handle is not None:
             self._adopt(handle)
+        if handle is not None and _capi.array_stype(self) != _stypes.CODES[self.stype]:
+            self.__class__ = type(self.detach())
 
     @property
     def handle(self) -> ctypes.c_void_p:
@@ -172,8 +176,7 @@ class NDArray(_capi.ArrayHandle, Methods):
     def copyto(self, other: NDArray | Context) -> NDArray:
         """Copies into an array of the same shape, or into a new one on a device, and returns it."""
         if isinstance(other, Context):
-            code = _capi.array_dtype(self)
-            other = _capi.array_new(self.shape, code, other.device_typeid, other.device_id)
+            other = empty(self.shape, other, self.dtype, self.stype)
         if not isinstance(other, NDArray):
             raise TypeError(f"copyto takes an NDArray or a Context, not {type(other)}")
         _capi.array_copy_to(self, other)
@@ -188,9 +191,8 @@ class NDArray(_capi.ArrayHandle, Methods):
         return self
 
     def tostype(self, stype: str) -> NDArray:
-        """A copy with the given storage type, which must be 'default'."""
-        require_dense(stype)
-        return self.copy()
+        """A copy in a storage type: 'default', 'row_sparse' or, for a matrix, 'csr'."""
+        return ops.cast_storage(self, stype)
 
     def reshape(self, *shape: Any, **kwargs: Any) -> NDArray:
         """A view with another shape, given as a tuple or as separate sizes.
@@ -266,10 +268,13 @@ class NDArray(_capi.ArrayHandle, Methods):
     )
 
     def attach_grad(self, grad_req: str = "write", stype: str | None = None) -> None:
-        """Makes the array a variable, with no history. Backward passes 'write' or 'add' `grad`."""
-        require_dense(stype)
-        gradient = _capi.array_new(self.shape, _capi.array_dtype(self), *_capi.array_device(self))
-        ops._fill(value=0, out=gradient)
+        """Makes the array a variable, with no history. Backward passes 'write' or 'add' `grad`.
+
+        The gradient has the storage type `stype`; by default the array's.
+        """
+        gradient = empty(self.shape, self.context, self.dtype, stype or self.stype)
+        if gradient.stype == "default":
+            ops._fill(value=0, out=gradient)
         _capi.mark_variable(self, gradient, _GRAD_REQ_MAP[grad_req])
 
     def detach(self) -> NDArray:
@@ -295,5 +300,4 @@ class _ReadOnlyNDArray(NDArray):
     __setitem__ = __iadd__ = __isub__ = __imul__ = __itruediv__ = __imod__ = _refuse_write
 
 
-_capi.connect(NDArray, _Null, plain, _error_for)
 ForkingPickler.register(NDArray, shared.reduce_for_process)

@@ -41,7 +41,7 @@ class Adam(Optimizer):
         self.lazy_update = lazy_update
 
     def create_state(self, index: Index, weight: NDArray) -> Any:
-        return zeros_for(weight), zeros_for(weight)
+        return zeros_for(weight, self.lazy_update), zeros_for(weight, self.lazy_update)
 
     def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, step = self._begin_step(index)
@@ -154,10 +154,14 @@ class AdaGrad(Optimizer):
         self.float_stable_eps = eps
 
     def create_state(self, index: Index, weight: NDArray) -> Any:
-        return zeros_for(weight)
+        return zeros_for(weight, lazy=True)
 
     def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, _ = self._begin_step(index)
+        if grad.stype == "row_sparse" and not wd:
+            options: dict[str, Any] = {"epsilon": self.float_stable_eps, **self._gradient_options()}
+            nd.sparse.adagrad_update(weight, grad, state, lr=lr, out=weight, **options)
+            return
         grad = self._clipped(grad * self.rescale_grad)
         state += grad * grad
         scaled = grad / nd.sqrt(state + self.float_stable_eps)
@@ -256,7 +260,7 @@ class Ftrl(Optimizer):
         self.lamda1, self.beta = lamda1, beta
 
     def create_state(self, index: Index, weight: NDArray) -> Any:
-        return zeros_for(weight), zeros_for(weight)
+        return zeros_for(weight, lazy=True), zeros_for(weight, lazy=True)
 
     def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, _ = self._begin_step(index)

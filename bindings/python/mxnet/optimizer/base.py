@@ -263,9 +263,9 @@ class ListOptimizer(Optimizer):
         raise NotImplementedError
 
 
-def zeros_for(weight: NDArray) -> NDArray:
-    """Return zeros with the shape, device and dtype of `weight`."""
-    return nd.zeros(weight.shape, weight.context, dtype=weight.dtype)
+def zeros_for(weight: NDArray, lazy: bool = False) -> NDArray:
+    """Return zeros like `weight`: dense, or in its storage type for a `lazy` update's state."""
+    return nd.zeros(weight.shape, weight.context, weight.dtype, weight.stype if lazy else None)
 
 
 register = Optimizer.register

@@ -25,7 +25,7 @@ class GroupAdaGrad(Optimizer):
     def create_state(self, index: Index, weight: NDArray) -> Any:
         if weight.ndim != 2:
             raise ValueError(f"GroupAdaGrad updates matrices, not a weight of shape {weight.shape}")
-        return nd.zeros((weight.shape[0], 1), weight.context, dtype=weight.dtype)
+        return nd.zeros((weight.shape[0], 1), weight.context, weight.dtype, weight.stype)
 
     def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, _ = self._begin_step(index)

@@ -62,6 +62,9 @@ class SGD(MomentumOptimizer):
         self.lazy_update = lazy_update
         self.aggregate_num = 4
 
+    def create_state(self, index: Index, weight: NDArray) -> Any:
+        return zeros_for(weight, self.lazy_update) if self.momentum else None
+
     def _step(
         self,
         index: Index,

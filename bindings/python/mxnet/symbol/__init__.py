@@ -1,6 +1,6 @@
 """Symbols: graphs of operators, to be inferred over, saved or run later."""
 
-from . import _internal, contrib, functions, image, linalg, op, random, symbol
+from . import _internal, contrib, functions, image, linalg, op, random, sparse, symbol
 from .functions import *
 from .op import *
 from .symbol import Symbol

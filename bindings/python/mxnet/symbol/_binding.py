@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from _mxnet import _capi
 
-from .. import _dtypes
+from .. import _dtypes, _stypes
 from ..base import MXNetError
 from ..context import Context, current_context
 from ..executor import Executor
-from ..ndarray.ndarray import NDArray, require_dense
+from ..ndarray.ndarray import NDArray
 
 if TYPE_CHECKING:
     from .symbol import Symbol
@@ -87,7 +87,7 @@ class Binding:
             symbol._join_inputs(requests, [0] * len(states)),
             symbol._join_inputs(arguments, states),
             symbol._join_inputs(gradients, [None] * len(states)),
-            *((), (), (), ()),
+            *((), (), (), (), ()),
         )
         executor = Executor(handle, symbol, ctx, grad_req, group2ctx)
         executor.arg_arrays, executor.aux_arrays = arguments, states
@@ -110,11 +110,10 @@ class Binding:
 
         The auxiliary states and the arguments in `shared_arg_names` are those of `shared_exec`.
         Other arguments use the memory in `shared_buffer` where it fits, and add theirs where not.
-        The remaining arguments are `bind`'s.
+        Storage types are those of `stype_dict` or else of the variables, and those of the outputs
+        and the gradients follow. The remaining arguments are `bind`'s.
         """
         symbol = cast("Symbol", self)
-        for stype in (stype_dict or {}).values():
-            require_dense(stype)
         names = symbol.list_inputs()
         requests = _requests(grad_req, symbol.list_arguments())
         dtypes = {name: _dtypes.code_of(dtype) for name, dtype in (type_dict or {}).items()}
@@ -134,6 +133,7 @@ class Binding:
                 [gradients.get(name) for name in names],
                 [kwargs.get(name) for name in names],
                 [dtypes.get(name, -1) for name in names],
+                [_stypes.code_of((stype_dict or {}).get(name)) for name in names],
                 [spares.get(name) for name in names],
                 [spares.get(_GRADIENT + name) for name in names],
             )

@@ -12,9 +12,8 @@ import numpy as np
 from _mxnet import _capi
 from _mxnet.symbol import _functions as ops
 
-from .. import _dtypes
+from .. import _dtypes, _stypes
 from ..base import _Null, numeric_types
-from ..ndarray.ndarray import require_dense
 from ._compose import flat_attributes
 from .symbol import Symbol
 
@@ -53,7 +52,7 @@ def var(
 ) -> Symbol:
     """An input of a graph.
 
-    `shape` and `dtype` serve inference. `lr_mult` and `wd_mult` scale the learning rate and the
+    `shape`, `dtype` and the storage type `stype` serve inference. `lr_mult` and `wd_mult` scale the learning rate and the
     weight decay, and `init` is the initializer. Other keywords must be spelled `__key__`.
     """
     if not isinstance(name, str):
@@ -61,14 +60,13 @@ def var(
     for key in kwargs:
         if not (key.startswith("__") and key.endswith("__")):
             raise ValueError(f"the attribute {key} must be spelled __{key}__")
-    require_dense(stype)
     known = {
         "__shape__": shape,
         "__lr_mult__": lr_mult,
         "__wd_mult__": wd_mult,
         "__dtype__": None if dtype is None else _dtypes.code_of(dtype),
         "__init__": init if isinstance(init, str | None) else init.dumps(),
-        "__storage_type__": None if stype is None else 0,
+        "__storage_type__": None if stype is None else _stypes.code_of(stype),
     }
     given = {key: value for key, value in known.items() if value is not None}
     return Symbol(_capi.symbol_variable(name, flat_attributes(attr, given | kwargs)))

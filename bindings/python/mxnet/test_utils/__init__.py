@@ -80,6 +80,12 @@ from .inputs import (
     random_uniform_arrays,
 )
 from .reference import assign_each, assign_each2, collapse_sum_like, np_reduce
+from .sparse_inputs import (
+    create_sparse_array,
+    create_sparse_array_zd,
+    rand_sparse_ndarray,
+    shuffle_csr_column_indices,
+)
 from .symbol_checks import (
     check_numeric_gradient,
     check_speed,

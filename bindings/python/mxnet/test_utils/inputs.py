@@ -10,14 +10,8 @@ from numpy.typing import DTypeLike
 from .. import ndarray as nd
 from ..context import Context
 from ..ndarray import NDArray
+from .sparse_inputs import rand_sparse_ndarray
 from .tolerances import default_dtype
-
-
-def require_dense(*stypes: str | None) -> None:
-    """Raise NotImplementedError for any storage type but the default."""
-    for stype in stypes:
-        if stype not in ("default", None):
-            raise NotImplementedError(f"the storage type {stype!r} is not supported")
 
 
 def rand_shape_nd(num_dim: int, dim: int = 10, allow_zero_size: bool = False) -> tuple[int, ...]:
@@ -80,10 +74,22 @@ def rand_ndarray(
 ) -> NDArray:
     """Return a standard normal NDArray of `shape` and `dtype` on the device `ctx`.
 
-    `stype` must be "default". The other arguments describe sparse storage, and as in MXNet they
-    have no bearing on a dense array.
+    For a sparse `stype` it is the array of `rand_sparse_ndarray`, which takes the other arguments.
+    As in MXNet, they have no bearing on a dense array.
     """
-    require_dense(stype)
+    if stype != "default":
+        return rand_sparse_ndarray(
+            shape,
+            stype,
+            density,
+            dtype,
+            distribution,
+            None,
+            None,
+            modifier_func,
+            shuffle_csr_indices,
+            ctx,
+        )[0]
     return nd.array(random_arrays(shape), ctx=ctx, dtype=dtype or default_dtype())
 
 

@@ -11,7 +11,6 @@ from ..context import Context, current_context
 from ..ndarray import NDArray
 from ..symbol import Symbol
 from .comparison import assert_almost_equal, to_numpy
-from .inputs import require_dense
 from .tolerances import Tolerance, default_numeric_eps
 
 # Arrays in a symbol's own order, or by name.
@@ -47,6 +46,7 @@ def _bind(
     ctx: Context | None,
     dtype: Any,
     requests: Mapping[str, str],
+    grad_stypes: Mapping[str, str] | None = None,
 ) -> tuple[Any, dict[str, NDArray]]:
     """Return an executor, and a gradient array for each argument in `requests`.
 
@@ -63,6 +63,8 @@ def _bind(
         name: nd.array(np.random.normal(0, 0.01, args[name].shape), ctx, args[name].dtype)
         for name in requests
     }
+    for name in grads.keys() & (grad_stypes or {}).keys():
+        grads[name] = grads[name].tostype((grad_stypes or {})[name] or "default")
     grad_req = dict.fromkeys(args, "null") | dict(requests)
     return sym.bind(ctx, args, args_grad=grads or None, grad_req=grad_req, aux_states=aux), grads
 
@@ -157,18 +159,17 @@ def check_symbolic_backward(
         out_grads: The outputs' gradients, as a list or by name; None for a loss.
         expected: The gradients of some or all arguments, as a list or by name.
         grad_req: "write", "add" or "null": one for all arguments, a list, or a dict by name.
-        grad_stypes: The gradients' storage types by name, which must be "default".
+        grad_stypes: The gradients' storage types by name; dense by default.
 
     The other arguments are those of `check_symbolic_forward`.
     """
-    require_dense(*(grad_stypes or {}).values())
     arguments = sym.list_arguments()
     wanted = _by_name(expected, arguments)
     if isinstance(grad_req, str):
         grad_req = [grad_req] * len(arguments)
     asked = _by_name(grad_req, arguments)
     requests = {name: asked.get(name, "null") for name in wanted}
-    executor, grads = _bind(sym, location, aux_states, ctx, dtype, requests)
+    executor, grads = _bind(sym, location, aux_states, ctx, dtype, requests, grad_stypes)
     outputs = executor.forward(is_train=True)
     if isinstance(out_grads, Mapping):
         out_grads = [out_grads[name] for name in sym.list_outputs()]
@@ -266,18 +267,17 @@ def check_numeric_gradient(
         numeric_eps: The step of the differences; by default one that suits `dtype`.
         grad_nodes: The arguments to check, or their gradient requests by name; by default all.
         use_forward_train: Take the differences in training mode.
-        grad_stype_dict: The gradients' storage types by name, which must be "default".
+        grad_stype_dict: The gradients' storage types by name; dense by default.
         dtype: float16, float32 or float64.
 
     The other arguments are those of `check_symbolic_forward`.
     """
-    require_dense(*(grad_stype_dict or {}).values())
     if np.dtype(dtype) not in default_numeric_eps():
         raise AssertionError(f"finite differences need a float dtype, not {dtype}")
     eps = numeric_eps or default_numeric_eps()[np.dtype(dtype)]
     nodes = sym.list_arguments() if grad_nodes is None else grad_nodes
     requests = dict(nodes) if isinstance(nodes, Mapping) else dict.fromkeys(nodes, "write")
-    executor, grads = _bind(sym, location, aux_states, ctx, dtype, requests)
+    executor, grads = _bind(sym, location, aux_states, ctx, dtype, requests, grad_stype_dict)
     evaluate = _evaluator(executor, executor.aux_dict, use_forward_train, len(sym.list_outputs()))
 
     outputs = executor.forward(is_train=True)

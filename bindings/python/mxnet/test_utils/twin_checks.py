@@ -12,7 +12,6 @@ from ..ndarray import NDArray
 from ..optimizer import Optimizer
 from ..symbol import Symbol
 from .comparison import assert_almost_equal, compare_ndarray_tuple, to_numpy
-from .inputs import require_dense
 from .tolerances import Tolerance
 
 
@@ -128,32 +127,35 @@ def compare_optimizer(
     """Assert that two optimizers take the same step from the same random weights and gradients.
 
     Args:
-        opt1: The reference, which is given one weight at a time.
+        opt1: The reference, which is given one weight at a time, in dense storage.
         opt2: The optimizer under test.
         shape: The weight's shape; or a list of `ntensors` shapes, for `opt2` to update in one call.
         dtype: The dtype of weights and gradients.
-        w_stype: The weights' storage type, which must be "default", like the gradients' `g_stype`.
+        w_stype: The weights' storage type. `g_stype` is the gradients'; sparse ones lack some rows.
         rtol: As in `assert_almost_equal`, like `atol`.
         compare_states: Compare the optimizers' states too.
     """
-    require_dense(w_stype, g_stype)
     shapes = shape if isinstance(shape, list) else [shape]
     if len(shapes) != ntensors:
         raise AssertionError(f"ntensors is {ntensors}, but there are {len(shapes)} shapes")
     values = [np.random.uniform(size=(2, *each)) for each in shapes]
+    for _, grad in values if g_stype != "default" else ():
+        grad[np.random.rand(len(grad)) < 0.5] = 0
 
-    def step(optimizer: Optimizer, together: bool) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    def step(
+        optimizer: Optimizer, together: bool, stypes: tuple[str, str]
+    ) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         indices = list(range(ntensors))
-        weights = [nd.array(weight, dtype=dtype) for weight, _ in values]
-        grads = [nd.array(grad, dtype=dtype) for _, grad in values]
+        weights = [nd.array(weight, dtype=dtype).tostype(stypes[0]) for weight, _ in values]
+        grads = [nd.array(grad, dtype=dtype).tostype(stypes[1]) for _, grad in values]
         states = [optimizer.create_state_multi_precision(i, weights[i]) for i in indices]
         columns = (indices, weights, grads, states)
         for arguments in [columns] if together else zip(*columns, strict=True):
             optimizer.update_multi_precision(*arguments)
         return tuple(weights), tuple(states)
 
-    weights1, states1 = step(opt1, together=False)
-    weights2, states2 = step(opt2, together=isinstance(shape, list))
+    weights1, states1 = step(opt1, False, ("default", "default"))
+    weights2, states2 = step(opt2, isinstance(shape, list), (w_stype, g_stype))
     if compare_states:
         compare_ndarray_tuple(states1, states2, rtol, atol)
     compare_ndarray_tuple(weights1, weights2, rtol, atol)

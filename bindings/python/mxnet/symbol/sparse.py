@@ -1,0 +1,3 @@
+"""The operators that have a sparse form."""
+
+from _mxnet.symbol.sparse import *  # noqa: F403
