@@ -15,11 +15,11 @@ static int refuse_unsupported(const mx_command_line *line) {
   for (int i = 0; i < MX_COUNT(reasons); i++)
     if (mx_option_count(line, reasons[i][0]))
       return mx_fail_usage("--%s is not supported: %s", reasons[i][0], reasons[i][1]);
+  if (!**line->program || **line->program == '-')
+    return mx_fail_usage("'%s' is not the name of a program", *line->program);
   for (char *const *word = line->program; *word; word++)
     if (strcmp(*word, ":") == 0)
       return mx_fail_usage("mpiexec would take the argument ':' for the start of another command");
-  if (!**line->program || **line->program == '-')
-    return mx_fail_usage("'%s' is not the name of a program", *line->program);
   return 0;
 }
 

@@ -7,7 +7,9 @@
 
 // MPI has no 16-bit floats, and sums of many of them would lose too much.
 static mx_dtype summed_as(mx_dtype dtype) {
-  return dtype == MX_BOOL ? MX_INT32 : mx_dtype_in(dtype, MX_FLOATS) ? mx_dtype_wide(dtype) : dtype;
+  return dtype == MX_BOOL                              ? MX_INT32
+         : dtype == MX_FLOAT16 || dtype == MX_BFLOAT16 ? MX_FLOAT32
+                                                       : dtype;
 }
 
 static MPI_Datatype mpi_type_of(mx_dtype dtype) {

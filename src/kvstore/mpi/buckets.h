@@ -37,7 +37,7 @@ mx_array *mx_buckets_view(mx_builder *b, mx_buckets *all, int slot);
 void mx_buckets_fill(mx_builder *b, mx_buckets *all, int slot, mx_array *value, bool adds);
 
 // Starts one bucket's all-reduce. A buffer that was never filled is sent as zeros.
-int mx_buckets_start(mx_buckets *all, int bucket, mx_channel *channel);
+int mx_buckets_start(mx_buckets *all, int index, mx_channel *channel);
 
 // Starts the next ones until `count` have begun, and waits for them.
 int mx_buckets_finish(mx_buckets *all, int count, mx_channel *channel);

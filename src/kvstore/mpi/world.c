@@ -343,6 +343,7 @@ int mx_world_enter(void (*on_finalize)(void)) {
   int status = mx_world.broken ? mx_fail("the job has failed before: %s", own.problem)
                : own.finished  ? mx_fail("this worker has left the job")
                : own.process   ? 0
+               : !on_finalize  ? mx_fail("this process is in no job")
                                : join(on_finalize);
   if (status)
     pthread_mutex_unlock(&own.turn);
