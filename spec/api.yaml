@@ -200,6 +200,10 @@ kvstore:
     Replaces float64 numbers on the CPU with their sums over the workers.
   "kvstore_traffic(kvstore self) -> int64 buckets, int64 bytes, int64 early, int64 redone":
     What this worker's pushes have sent, and how many buckets began early or were sent again.
+  "kvstore_pull_dense(kvstore self, args keys, arrays out) blocking":
+    Copies stored arrays into those of `out` that are dense.
+  "kvstore_pull_rows(kvstore self, args keys, arrays out, arrays rows) blocking":
+    Leaves in each row_sparse array just the stored rows that are listed for it.
   "kvstore_overwrite(kvstore self, args keys, arrays values) blocking":
     Replaces this worker's stored arrays without the updater.
   "kvstore_type(kvstore self) -> string type": Its type, in lower case.

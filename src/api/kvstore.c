@@ -44,6 +44,14 @@ mx_status mx_api_kvstore_broadcast(mx_kvstore *self, mx_args keys, mx_arrays val
   return mx_kvstore_broadcast(self, keys, values, out_keys, out);
 }
 
+mx_status mx_api_kvstore_pull_dense(mx_kvstore *self, mx_args keys, mx_arrays out) {
+  return mx_kvstore_pull_dense(self, keys, out);
+}
+
+mx_status mx_api_kvstore_pull_rows(mx_kvstore *self, mx_args keys, mx_arrays out, mx_arrays rows) {
+  return mx_kvstore_pull_rows(self, keys, out, rows);
+}
+
 mx_status mx_api_kvstore_overwrite(mx_kvstore *self, mx_args keys, mx_arrays values) {
   return mx_kvstore_overwrite(self, keys, values);
 }

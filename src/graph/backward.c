@@ -135,8 +135,10 @@ static void pass_on(const walk *w, const mx_grad *grad, int input) {
   bool announced = grad->destinations && !grad->destinations[input] && is_sole_use(w, array);
   accumulate(w, array, grad->dx[input]);
   stop *source = w->watched ? stop_of(w, array) : NULL;
-  if (source && source->uses_left && --source->uses_left == 0 && !announced && !w->b->failed &&
-      w->sums[source->first_sum])
+  if (!source || !source->uses_left)
+    return;
+  source->uses_left--;
+  if (!source->uses_left && !announced && !w->b->failed && w->sums[source->first_sum])
     mx_gradient_announce(source->node->gradient, w->sums[source->first_sum]);
 }
 

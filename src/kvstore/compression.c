@@ -43,6 +43,8 @@ mx_array *mx_compression_signs(mx_builder *b, mx_entry *entry, int source, mx_ar
                                double threshold) {
   if (!b->failed && !mx_dtype_in(gradient->dtype, MX_FLOATS))
     mx_builder_fail(b, "compression is for floats, not %s", mx_dtype_name(gradient->dtype));
+  if (!b->failed && gradient->stype != MX_DENSE)
+    mx_builder_fail(b, "compression is for dense gradients");
   while (!b->failed && entry->residuals.count <= source)
     mx_builder_check(b, MX_PUSH(&entry->residuals, NULL));
   // A failed gradient would spoil the residual for good.

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <string.h>
 
+#include "array/sparse.h"
 #include "base/lock.h"
 
 int mx_key_compare(const mx_arg *a, const mx_arg *b) {
@@ -24,7 +25,7 @@ int mx_fail_at_key(const mx_arg *key) {
 }
 
 mx_array *mx_array_copy_on(const mx_array *array, mx_device device) {
-  mx_array *copy = mx_array_new(&array->shape, array->dtype, device);
+  mx_array *copy = mx_array_new_as(&array->shape, array->dtype, device, array->stype);
   if (copy)
     mx_array_assign(copy, array);
   return copy;

@@ -34,5 +34,5 @@ int mx_key_compare(const mx_arg *a, const mx_arg *b);
 // Puts "key 3: " before the error message, and returns -1.
 int mx_fail_at_key(const mx_arg *key);
 
-// A copy with no history.
+// A copy with no history, in the same storage type.
 mx_array *mx_array_copy_on(const mx_array *array, mx_device device);

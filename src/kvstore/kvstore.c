@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "array/sparse.h"
 #include "kvstore/compression.h"
 #include "kvstore/nccl.h"
 #include "kvstore/peers.h"
@@ -185,10 +186,14 @@ static int check_pushes(mx_transfers pushes) {
   for (const mx_transfer *at = pushes.items; at < pushes.items + pushes.count; at++)
     for (int i = 1; i < at->arrays.count; i++) {
       const mx_array *first = at->arrays.items[0], *other = at->arrays.items[i];
-      if (first->dtype == other->dtype)
+      if (first->dtype != other->dtype)
+        mx_error_set("its values mix %s and %s", mx_dtype_name(first->dtype),
+                     mx_dtype_name(other->dtype));
+      else if (first->stype != other->stype)
+        mx_error_set("its values mix %s and %s storage", mx_stype_name(first->stype),
+                     mx_stype_name(other->stype));
+      else
         continue;
-      mx_error_set("its values mix %s and %s", mx_dtype_name(first->dtype),
-                   mx_dtype_name(other->dtype));
       return mx_fail_at_key(&at->entry->key);
     }
   return 0;
@@ -220,6 +225,16 @@ static int finish(mx_builder *b) {
   return mx_builder_close(b) ? mx_fail_within("KVStore") : 0;
 }
 
+static void deliver(mx_builder *b, mx_transfers pulls) {
+  for (int i = 0, mark = b->held_count; i < pulls.count && !b->failed; i++) {
+    const mx_transfer *pull = &pulls.items[i];
+    const mx_array *value = pull->value ? pull->value : mx_shelf_fetch(b, pull->entry, pull->rows);
+    for (int k = 0; k < pull->arrays.count && !b->failed; k++)
+      mx_array_assign(pull->arrays.items[k], value);
+    mx_builder_rewind(b, mark, NULL, 0);
+  }
+}
+
 int mx_kvstore_pushpull(mx_kvstore *store, mx_args keys, mx_arrays values, mx_args out_keys,
                         mx_arrays out) {
   mx_builder b = mx_store_builder();
@@ -232,13 +247,7 @@ int mx_kvstore_pushpull(mx_kvstore *store, mx_args keys, mx_arrays values, mx_ar
     store->peers->exchange(&b, store->peers, pushes, pulls);
   else if (keys.count && !mx_kvstore_is_async(store))
     store->peers->refuse(store->peers);
-  for (int i = 0; i < pulls.count && !b.failed; i++) {
-    const mx_transfer *pull = &pulls.items[i];
-    mx_array *value = pull->value ? mx_retain(pull->value) : mx_entry_value(pull->entry);
-    for (int k = 0; k < pull->arrays.count; k++)
-      mx_array_assign(pull->arrays.items[k], value);
-    mx_release(value);
-  }
+  deliver(&b, pulls);
   return finish(&b);
 }
 
@@ -248,6 +257,53 @@ int mx_kvstore_push(mx_kvstore *store, mx_args keys, mx_arrays values) {
 
 int mx_kvstore_pull(mx_kvstore *store, mx_args keys, mx_arrays out) {
   return mx_kvstore_pushpull(store, (mx_args){0}, (mx_arrays){0}, keys, out);
+}
+
+int mx_kvstore_pull_dense(mx_kvstore *store, mx_args keys, mx_arrays out) {
+  mx_builder b = mx_store_builder();
+  mx_transfers pulls = list_transfers(&b, store, keys, out);
+  int wanted = 0;
+  for (int i = 0; i < pulls.count; i++) {
+    mx_arrays all = pulls.items[i].arrays, dense = {all.items};
+    for (int k = 0; k < all.count; k++)
+      if (all.items[k]->stype == MX_DENSE)
+        dense.items[dense.count++] = all.items[k];
+    if (dense.count)
+      pulls.items[wanted++] = (mx_transfer){pulls.items[i].entry, dense};
+  }
+  pulls.count = wanted;
+  if (store->peers && !b.failed)
+    store->peers->exchange(&b, store->peers, (mx_transfers){0}, pulls);
+  deliver(&b, pulls);
+  return finish(&b);
+}
+
+static int list_row_pull(mx_kvstore *store, const mx_arg *key, mx_array **out, mx_array *rows,
+                         mx_transfer *pull) {
+  *pull = (mx_transfer){mx_entries_find(&store->shelf->entries, key, *out), {out, 1}, .rows = rows};
+  MX_TRY(!pull->entry);
+  if ((*out)->stype != MX_ROW_SPARSE)
+    mx_error_set("rows are pulled into a row_sparse array, not a %s one",
+                 mx_stype_name((*out)->stype));
+  else if (!rows || rows->stype != MX_DENSE)
+    mx_error_set("its row_ids must be a dense array");
+  else
+    return 0;
+  return mx_fail_at_key(key);
+}
+
+int mx_kvstore_pull_rows(mx_kvstore *store, mx_args keys, mx_arrays out, mx_arrays rows) {
+  mx_builder b = mx_store_builder();
+  if (mx_builder_check(&b, check_pairs(keys, out)) && rows.count != out.count)
+    mx_builder_fail(&b, "there are %d row_ids for %d arrays", rows.count, out.count);
+  mx_transfers pulls = {mx_builder_alloc(&b, keys.count, sizeof *pulls.items), keys.count};
+  for (int i = 0; i < pulls.count && !b.failed; i++)
+    mx_builder_check(
+        &b, list_row_pull(store, &keys.items[i], &out.items[i], rows.items[i], &pulls.items[i]));
+  if (store->peers && !b.failed)
+    store->peers->exchange(&b, store->peers, (mx_transfers){0}, pulls);
+  deliver(&b, pulls);
+  return finish(&b);
 }
 
 int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values) {

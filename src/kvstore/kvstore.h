@@ -67,6 +67,13 @@ int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values);
 // Copies the stored arrays into `out`, which may be on any devices and of any dtypes.
 int mx_kvstore_pull(mx_kvstore *store, mx_args keys, mx_arrays out);
 
+// The same, but it leaves the sparse arrays among `out` as they are.
+int mx_kvstore_pull_dense(mx_kvstore *store, mx_args keys, mx_arrays out);
+
+// Leaves in each row_sparse array of `out` just the stored rows that its array of `rows` lists, in
+// any order and with repeats. The cost follows their number.
+int mx_kvstore_pull_rows(mx_kvstore *store, mx_args keys, mx_arrays out, mx_arrays rows);
+
 // A push, or an init, followed by a pull. `out` may hold the same arrays as `values`.
 int mx_kvstore_pushpull(mx_kvstore *store, mx_args keys, mx_arrays values, mx_args out_keys,
                         mx_arrays out);

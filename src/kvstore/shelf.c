@@ -6,6 +6,7 @@
 #include "op/formula.h"
 #include "ops/core.h"
 #include "ops/elementwise.h"
+#include "ops/sparse.h"
 
 // Counted, so that it can be replaced while it runs.
 typedef struct mx_shared_updater {
@@ -76,15 +77,26 @@ mx_array *mx_shelf_sum(mx_builder *b, const mx_shelf *shelf, mx_arrays arrays) {
   if (b->failed || arrays.count == 1)
     return b->failed ? &mx_placeholder : arrays.items[0];
   mx_array *first = arrays.items[0];
-  if (shelf->uses_nccl && first->dtype != MX_BOOL && each_has_its_own_gpu(arrays)) {
+  if (shelf->uses_nccl && first->dtype != MX_BOOL && first->stype == MX_DENSE &&
+      each_has_its_own_gpu(arrays)) {
     mx_array *sum = mx_builder_hold(b, mx_nccl_sum(arrays));
     return sum ? sum : &mx_placeholder;
   }
   mx_arrays terms = mx_builder_list(b, arrays.count, arrays.items);
   for (int i = 1; i < terms.count; i++)
     if (!mx_same_memory(terms.items[i]->device, first->device))
-      terms.items[i] = mx_fn_moved_to(b, terms.items[i], first->device);
+      terms.items[i] = mx_builder_hold(b, mx_array_copy_on(terms.items[i], first->device));
   return mx_op_add_n(b, terms, .num_args = terms.count);
+}
+
+mx_array *mx_shelf_fetch(mx_builder *b, mx_entry *entry, mx_array *rows) {
+  mx_array *value = b->failed ? NULL : mx_builder_hold(b, mx_entry_value(entry));
+  if (!value || !rows)
+    return value ? value : &mx_placeholder;
+  value = mx_op__sparse_retain(b, value, mx_fn_moved_to(b, rows, value->device));
+  if (b->failed)
+    mx_fail_at_key(&entry->key);
+  return value;
 }
 
 static int run_updater(const mx_updater *updater, mx_entry *entry, const mx_array *sum) {

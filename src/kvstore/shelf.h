@@ -24,6 +24,7 @@ typedef struct {
   mx_entry *entry;
   mx_arrays arrays;
   mx_array *value; // for a push, the sum over all workers; for a pull, what is stored
+  mx_array *rows;  // the only ones that a pull wants, or NULL
 } mx_transfer;
 
 // In the order of their keys.
@@ -37,6 +38,9 @@ mx_builder mx_store_builder(void);
 
 // The sum of arrays of one shape and dtype, on the first one's device. It may be that array.
 mx_array *mx_shelf_sum(mx_builder *b, const mx_shelf *shelf, mx_arrays arrays);
+
+// What is stored, or with `rows` just those of it, as a row_sparse array.
+mx_array *mx_shelf_fetch(mx_builder *b, mx_entry *entry, mx_array *rows);
 
 // Hands a sum to the updater, or without one stores it. If it is `lent`, a copy is stored.
 void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_entry *entry, mx_array *sum, bool lent);

@@ -1,5 +1,6 @@
 // The distributed stores through the C API. CTest runs it as three workers, or, in a build without
 // MPI, as one.
+#include "array/sparse.h"
 #include "check.h"
 #include "kvstore/kvstore.h"
 #include "mxnet/c_api.h"
@@ -64,6 +65,25 @@ static void test_sums(void) {
   MXKVStoreFree(store);
 }
 
+static void test_rows(const char *type) {
+  KVStoreHandle store = new_store(type);
+  mx_array *out =
+      mx_array_new_as(&(mx_shape){.ndim = 1, .dim = {SIZE}}, MX_FLOAT32, MX_HOST, MX_ROW_SPARSE);
+  NDArrayHandle rows = filled((float)rank), outs[] = {out};
+  float values[SIZE];
+  CHECK(!MXKVStorePullRowSparse(store, 1, (int[]){1}, outs, &rows, 0));
+  CHECK(!mx_array_read(out, values, sizeof values) && values[rank] == 1 && values[rank + 1] == 0);
+  CHECK_FAILS(MXKVStorePullRowSparse(store, 1, (int[]){1}, &rows, &rows, 0), "into a row_sparse");
+  if (!mx_kvstore_is_async(store)) {
+    CHECK(!MXKVStorePush(store, 1, (int[]){0}, outs, 0));
+    CHECK(!MXKVStorePullWithSparse(store, 1, (int[]){0}, outs, 0, false));
+    CHECK(!mx_array_read(out, values, sizeof values) && values[0] + values[2] == 2 && !values[3]);
+  }
+  mx_release(out);
+  MXNDArrayFree(rows);
+  MXKVStoreFree(store);
+}
+
 // Differentiates the variable itself, so its gradient is the head gradient.
 static void backward(NDArrayHandle variable, float head) {
   NDArrayHandle gradient = filled(head);
@@ -117,6 +137,8 @@ int main(int count, char **words) {
     return check_status();
   }
   test_sums();
+  test_rows("dist_sync");
+  test_rows("dist_async");
   test_overlap();
   test_shards();
   return check_status();

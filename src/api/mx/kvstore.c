@@ -79,24 +79,46 @@ int MXKVStorePushEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArr
 
 int MXKVStorePull(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
                   int priority) {
-  return transfer(mx_kvstore_pull, handle, (keyed){num, vals, keys}, priority);
+  return MXKVStorePullWithSparse(handle, num, keys, vals, priority, true);
 }
 
 int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
                     int priority) {
-  return transfer(mx_kvstore_pull, handle, (keyed){num, vals, .names = keys}, priority);
+  return MXKVStorePullWithSparseEx(handle, num, keys, vals, priority, true);
 }
 
 int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int *keys,
                             NDArrayHandle *vals, int priority, bool ignore_sparse) {
-  (void)ignore_sparse; // every array is dense
-  return MXKVStorePull(handle, num, keys, vals, priority);
+  return transfer(ignore_sparse ? mx_kvstore_pull_dense : mx_kvstore_pull, handle,
+                  (keyed){num, vals, keys}, priority);
 }
 
 int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
                               NDArrayHandle *vals, int priority, bool ignore_sparse) {
-  (void)ignore_sparse;
-  return MXKVStorePullEx(handle, num, keys, vals, priority);
+  return transfer(ignore_sparse ? mx_kvstore_pull_dense : mx_kvstore_pull, handle,
+                  (keyed){num, vals, .names = keys}, priority);
+}
+
+static int pull_rows(KVStoreHandle handle, keyed out, const NDArrayHandle *row_ids, int priority) {
+  (void)priority;
+  MX_NEED(handle);
+  NDArrayHandle *rows = (NDArrayHandle *)row_ids;
+  mx_args keys;
+  MX_TRY(mx_c_check_arrays("row_ids", rows, out.count) || read_keys(out, &keys));
+  int status = mx_kvstore_pull_rows(handle, keys, mx_c_arrays(out.arrays, out.count),
+                                    mx_c_arrays(rows, out.count));
+  free(keys.items);
+  return status;
+}
+
+int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                           const NDArrayHandle *row_ids, int priority) {
+  return pull_rows(handle, (keyed){num, vals, keys}, row_ids, priority);
+}
+
+int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
+                             NDArrayHandle *vals, const NDArrayHandle *row_ids, int priority) {
+  return pull_rows(handle, (keyed){num, vals, .names = keys}, row_ids, priority);
 }
 
 int MXKVStorePushPull(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,

@@ -513,6 +513,7 @@ int MXKVStorePush(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHa
                   int priority);
 int MXKVStorePushEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
                     int priority);
+// A pull leaves sparse arrays as they are, unless `ignore_sparse` is false.
 int MXKVStorePull(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
                   int priority);
 int MXKVStorePullEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals,
@@ -521,6 +522,11 @@ int MXKVStorePullWithSparse(KVStoreHandle handle, uint32_t num, const int *keys,
                             NDArrayHandle *vals, int priority, bool ignore_sparse);
 int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
                               NDArrayHandle *vals, int priority, bool ignore_sparse);
+// Leaves in each row_sparse array just the stored rows that are listed for it.
+int MXKVStorePullRowSparse(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals,
+                           const NDArrayHandle *row_ids, int priority);
+int MXKVStorePullRowSparseEx(KVStoreHandle handle, uint32_t num, const char **keys,
+                             NDArrayHandle *vals, const NDArrayHandle *row_ids, int priority);
 // A push and then a pull.
 int MXKVStorePushPull(KVStoreHandle handle, mx_uint vnum, const int *vkeys, mx_uint onum,
                       const int *okeys, NDArrayHandle *vals, NDArrayHandle *outs, int priority);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "array/sparse.h"
 #include "base/file.h"
 
 enum { DEFAULT_BUCKET_BYTES = 8 << 20 };
@@ -13,12 +14,13 @@ mx_channel *mx_channel_newest(void) {
 }
 
 void mx_channel_describe(FILE *stream, const char *verb, const mx_arg *key, const mx_array *array) {
+  bool sparse = array->stype != MX_DENSE;
   if (key->kind == MX_ARG_INT)
     fprintf(stream, "%s key %" PRId64, verb, key->whole);
   else
     fprintf(stream, "%s key '%s'", verb, key->text);
-  fprintf(stream, " as %s of shape %s\n", mx_dtype_name(array->dtype),
-          MX_SHAPE_TEXT(&array->shape));
+  fprintf(stream, " as %s%s%s of shape %s\n", sparse ? mx_stype_name(array->stype) : "",
+          sparse ? " " : "", mx_dtype_name(array->dtype), MX_SHAPE_TEXT(&array->shape));
 }
 
 typedef struct {

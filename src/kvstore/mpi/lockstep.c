@@ -46,8 +46,8 @@ void mx_lockstep_listen(const mx_array *gradient, const mx_array *value) {
 
 typedef struct {
   mx_channel *channel;
-  mx_transfers pushes;
-  bool on_gpus; // NCCL sums them
+  mx_transfers pushes, sparse; // the first are the dense ones
+  bool on_gpus;                // NCCL sums them
   char *text;
 } push_call;
 
@@ -55,6 +55,9 @@ static int describe_push(FILE *stream, const void *context) {
   const push_call *call = context;
   const mx_shelf *shelf = call->channel->shelf;
   for (const mx_transfer *at = call->pushes.items; at < call->pushes.items + call->pushes.count;
+       at++)
+    mx_channel_describe(stream, "pushes", &at->entry->key, at->arrays.items[0]);
+  for (const mx_transfer *at = call->sparse.items; at < call->sparse.items + call->sparse.count;
        at++)
     mx_channel_describe(stream, "pushes", &at->entry->key, at->arrays.items[0]);
   fprintf(stream, "pushes no further key\nuses store %d\n", call->channel->number);
@@ -113,7 +116,7 @@ static void consider_overlap(mx_builder *b, const push_call *call) {
   for (int i = 0; i < call->pushes.count; i++)
     bytes += mx_array_bytes(call->pushes.items[i].arrays.items[0]);
   bool repeated = self->latest && strcmp(self->latest, call->text) == 0;
-  if (b->failed || (self->overlap && bytes <= self->overlapped_bytes && !repeated))
+  if (b->failed || !bytes || (self->overlap && bytes <= self->overlapped_bytes && !repeated))
     return;
   drop_overlap(b, self);
   self->overlapped_bytes = bytes;
@@ -165,12 +168,36 @@ static bool sum_overlapped(mx_builder *b, const push_call *call, mx_overlap *ove
   return true;
 }
 
+// Only the stored rows travel. Every worker adds everyone's, in the order of their ranks.
+static void sum_sparse(mx_builder *b, const push_call *call) {
+  for (int i = 0; i < call->sparse.count && !b->failed; i++) {
+    mx_transfer *push = &call->sparse.items[i];
+    const mx_array *own = mx_shelf_sum(b, call->channel->shelf, push->arrays);
+    mx_arrays all = mx_share_all(b, own, &call->channel->peers.traffic.bytes);
+    push->value = mx_shelf_sum(b, call->channel->shelf, all);
+  }
+}
+
+static int compare_storage(const void *first, const void *second) {
+  const mx_transfer *a = first, *b = second;
+  int order = (a->arrays.items[0]->stype != MX_DENSE) - (b->arrays.items[0]->stype != MX_DENSE);
+  return order ? order : mx_key_compare(&a->entry->key, &b->entry->key);
+}
+
 static void sum_over_workers(mx_builder *b, mx_channel *channel, mx_transfers pushes) {
   lockstep *self = channel->state;
-  push_call call = {channel, pushes,
-                    channel->sharing == MX_SHARE_ON_DEVICE && !channel->shelf->threshold};
+  qsort(pushes.items, pushes.count, sizeof *pushes.items, compare_storage);
+  int dense = 0;
+  while (dense < pushes.count && pushes.items[dense].arrays.items[0]->stype == MX_DENSE)
+    dense++;
+  push_call call = {channel,
+                    {pushes.items, dense},
+                    {pushes.items + dense, pushes.count - dense},
+                    dense && channel->sharing == MX_SHARE_ON_DEVICE && !channel->shelf->threshold};
+  if (call.sparse.count && channel->shelf->threshold)
+    mx_builder_fail(b, "compression is for dense gradients");
   for (const mx_transfer *at = pushes.items; at < pushes.items + pushes.count; at++) {
-    call.on_gpus &= mx_is_gpu(at->arrays.items[0]->device);
+    call.on_gpus &= at >= call.sparse.items || mx_is_gpu(at->arrays.items[0]->device);
     for (int i = 0; i < at->arrays.count && !b->failed; i++)
       mx_builder_check(b, mx_storage_wait(at->arrays.items[i]->storage));
   }
@@ -182,6 +209,7 @@ static void sum_over_workers(mx_builder *b, mx_channel *channel, mx_transfers pu
     met = sum_overlapped(b, &call, self->overlap);
   else
     met = sum_at_once(b, &call);
+  sum_sparse(b, &call);
   if (b->failed && met)
     mx_world_break();
   else if (b->failed && self->overlap)

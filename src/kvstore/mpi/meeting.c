@@ -97,9 +97,24 @@ static mx_array *decode(mx_builder *b, const char *bytes, size_t size) {
   return decoded && mx_builder_hold(b, array) ? array : &mx_placeholder;
 }
 
+static mx_array *share_first_sparse(mx_builder *b, const mx_array *array) {
+  char *bytes = NULL;
+  size_t size = 0;
+  if (mx_world.rank == 0 && !mx_builder_check(b, mx_array_encode(array, false, &bytes, &size)))
+    mx_world_break();
+  const char *told = broadcast_bytes(b, &size, sizeof size, 0);
+  if (told)
+    memcpy(&size, told, sizeof size);
+  mx_array *first = decode(b, broadcast_bytes(b, bytes, size, 0), size);
+  free(bytes);
+  return first;
+}
+
 mx_array *mx_share_first(mx_builder *b, mx_array *array) {
   if (b->failed)
     return &mx_placeholder;
+  if (array->stype != MX_DENSE)
+    return share_first_sparse(b, array);
   mx_array *host =
       mx_builder_hold(b, mx_world.rank == 0 ? mx_array_on_host(array)
                                             : mx_array_new(&array->shape, array->dtype, MX_HOST));
@@ -132,7 +147,7 @@ static mx_arrays gather_encoded(mx_builder *b, const char *bytes, MPI_Count size
 mx_arrays mx_share_all(mx_builder *b, const mx_array *array, int64_t *sent) {
   char *bytes = NULL;
   size_t size = 0;
-  if (b->failed || !mx_builder_check(b, mx_array_encode(array, true, &bytes, &size)))
+  if (b->failed || !mx_builder_check(b, mx_array_encode(array, false, &bytes, &size)))
     return (mx_arrays){0};
   mx_arrays arrays = gather_encoded(b, bytes, (MPI_Count)size);
   free(bytes);

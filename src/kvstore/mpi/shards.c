@@ -42,7 +42,7 @@ typedef struct {
 
 static int write_item(FILE *stream, header head, const mx_array *array) {
   message encoded = {0};
-  MX_TRY(array && mx_array_encode(array, true, &encoded.bytes, &encoded.size));
+  MX_TRY(array && mx_array_encode(array, array->stype == MX_DENSE, &encoded.bytes, &encoded.size));
   head.bytes = encoded.size;
   fwrite(&head, sizeof head, 1, stream);
   if (array)
@@ -97,8 +97,9 @@ static void serve_item(mx_builder *b, mx_channel *channel, message *rest, FILE *
   if (b->failed)
     return;
   if (head.verb == PULL) {
-    const mx_array *value = mx_builder_hold(b, mx_entry_value(entry));
-    mx_builder_check(b, !value || write_item(reply, (header){VALUE, .place = head.place}, value));
+    const mx_array *value = mx_shelf_fetch(b, entry, array);
+    mx_builder_check(b,
+                     b->failed || write_item(reply, (header){VALUE, .place = head.place}, value));
   } else if (!channel->shelf->updater) {
     mx_builder_fail(b, "a dist_async store needs an optimizer or an updater before a push");
   } else if (array) {
@@ -198,7 +199,8 @@ static int write_request(FILE *stream, const void *context) {
   for (int i = 0; i < call->pulls.count && !b.failed; i++) {
     const mx_entry *entry = call->pulls.items[i].entry;
     if (entry->owner == call->owner)
-      mx_builder_check(&b, write_item(stream, (header){PULL, entry->number, .place = i}, NULL));
+      mx_builder_check(&b, write_item(stream, (header){PULL, entry->number, .place = i},
+                                      call->pulls.items[i].rows));
   }
   return mx_builder_close(&b);
 }

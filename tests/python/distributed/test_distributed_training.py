@@ -39,6 +39,8 @@ def test_workers_reach_the_weights_of_one_process(count, tmp_path):
     for way in training["WAYS"]:
         assert_learnt_as_one(tmp_path, way, count)
         traffic = json.loads((tmp_path / f"{way}-0.json").read_text())
+        if way.startswith("sparse"):  # of a table of 1.6 MB
+            assert traffic["bytes"] < 20_000
         if way == "accumulated":  # its gradients change in every step, so none is sent early
             assert (traffic["early"], traffic["redone"]) == (0, 0)
         elif way == "changed":

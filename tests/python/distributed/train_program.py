@@ -93,7 +93,24 @@ def with_feed_forward(store):
     return model.arg_params
 
 
+def with_embedding(store, layer, **options):
+    net = gluon.nn.Sequential(prefix="net_")
+    with net.name_scope():
+        net.add(layer(100_000, 4, **options), gluon.nn.Dense(3, in_units=40))
+    net.initialize(mx.init.Xavier())
+    trainer = gluon.Trainer(net.collect_params(), "sgd", SGD, kvstore=store)
+    trainer._prepare()
+    for x, y in batches(store):
+        with autograd.record():
+            loss = gluon.loss.SoftmaxCrossEntropyLoss()(net((x * 20).abs().floor()), y)
+        loss.backward()
+        trainer.step(BATCH)
+    return {name: param._reduce() for name, param in net.collect_params().items()}
+
+
 WAYS = {
+    "sparse_gradient": lambda store: with_embedding(store, gluon.nn.Embedding, sparse_grad=True),
+    "sparse_weight": lambda store: with_embedding(store, gluon.contrib.nn.SparseEmbedding),
     "imperative": with_trainer,
     "hybridized": lambda store: with_trainer(store, "whole"),
     "shared_block": lambda store: with_trainer(store, "middle", update_on_kvstore=False),

@@ -128,8 +128,6 @@ def test_dtype_source(source, dtype):
     assert params["w"].data().asnumpy().tolist() == [4, 5]
 
 
-def test_sparse_storage_is_refused_by_name():
-    with pytest.raises(NotImplementedError, match="grad_stype='row_sparse'"):
-        Parameter("w", grad_stype="row_sparse")
-    with pytest.raises(NotImplementedError, match="sparse_grad"):
-        nn.Embedding(3, 2, sparse_grad=True)
+def test_an_unknown_storage_type_is_refused_by_name():
+    with pytest.raises(AssertionError, match="grad_stype='coo'"):
+        Parameter("w", grad_stype="coo")

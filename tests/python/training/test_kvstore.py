@@ -112,7 +112,7 @@ def test_an_optimizer_resumes_from_its_file(tmp_path):
         (lambda store: store.push([0, 0], [full(2)]), AssertionError, "2 keys"),
         (lambda store: store.pushpull(0, full(2), nd.ones(3)), mx.MXNetError, "has shape"),
         (lambda store: store.push(0, [full(2), full(2, 0, "int8")]), mx.MXNetError, "int8"),
-        (lambda store: store.row_sparse_pull(0, full(2)), NotImplementedError, "row_sparse_pull"),
+        (lambda store: store.row_sparse_pull(0, full(2)), AssertionError, "row_ids"),
         (lambda s: s.set_gradient_compression({"type": "2bit"}), mx.MXNetError, "compress"),
         (lambda store: store.save_optimizer_states("f"), AssertionError, "set_optimizer"),
         (lambda store: kvstore.create("horovod"), ValueError, "horovod"),

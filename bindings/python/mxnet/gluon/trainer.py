@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import optimizer as opt
 from ..context import Context
-from ..kvstore.base import KVStoreBase, _store_for_training
+from ..kvstore.base import KVStoreBase, _store_for_training, create
 from ..kvstore.kvstore import KVStore, _exchange, _in_lockstep
 from ..ndarray import NDArray
 from ._common import FilePath, require
@@ -22,11 +22,12 @@ class Trainer:
         kvstore: The store that sums the gradients, or its name. A name has no effect on a single
             context, unless it is one such as 'dist_sync', which sums over the workers of an MPI
             job too, and starts them all from the first one's values. With None, each context
-            learns from its own gradients.
+            learns from its own gradients. A row_sparse parameter always lives in a store.
         compression_params: For the store's `set_gradient_compression`.
         update_on_kvstore: Run the optimizer once, in the store, and not on each context. That is
             the default if the store can, unless MXNET_UPDATE_ON_KVSTORE is 0. It rules out
             `allreduce_grads` and `update`, and weights must then be changed with `set_data`.
+            With sparse gradients it is the default only for a distributed store.
     """
 
     def __init__(
@@ -95,14 +96,45 @@ class Trainer:
                 "change it: set or load it before the first step"
             )
         elif "dist" in store.type or store is self._kvstore_params["kvstore"]:
+            self._take_back(param)
             self._params_to_overwrite[param] = None
         else:
+            for each in self._params:
+                self._take_back(each)
             self._reset_kvstore()
+
+    def _store_has(self, param: Parameter) -> bool:
+        """Whether the store's copy is the parameter's current value."""
+        waiting = param in self._params_to_init or param in self._params_to_overwrite
+        return bool(self._update_on_kvstore) and not waiting
+
+    def _take_back(self, param: Parameter) -> None:
+        """Give a sparse parameter, which holds only the rows that it last fetched, all of them."""
+        if param._stype != "default" and self._store_has(param):
+            self._kvstore.pull(self._index_of[param], param._copies(), ignore_sparse=False)
+
+    def _row_sparse_pull(
+        self, parameter: Parameter, out: Any, row_id: NDArray, full_idx: bool = False
+    ) -> None:
+        """Fetch the rows `row_id` of a sparse parameter, or with `full_idx` all, into `out`."""
+        self._prepare()
+        key = self._index_of[parameter]
+        if full_idx:
+            self._kvstore.pull(key, out, ignore_sparse=False)
+        else:
+            self._kvstore.row_sparse_pull(key, out, row_ids=row_id)
 
     def _init_kvstore(self) -> None:
         shapes = (param.shape or () for param in self._params)
         choice, asked = self._kvstore_params["kvstore"], self._kvstore_params["update_on_kvstore"]
-        store, by_default = _store_for_training(choice, len(self._contexts), shapes)
+        if any(param._stype != "default" for param in self._params):
+            store, by_default = _store_for_sparse_weights(choice, asked), True
+        else:
+            store, by_default = _store_for_training(choice, len(self._contexts), shapes)
+            if store is not None and any(p._grad_stype != "default" for p in self._params):
+                if not isinstance(store, KVStore):
+                    raise ValueError(f"{type(store).__name__} cannot sum sparse gradients")
+                by_default = "dist" in store.type  # or else each step copies whole weights
         if store is not None:
             if asked and not store.is_capable(KVStoreBase.OPTIMIZER):
                 raise ValueError(
@@ -126,8 +158,10 @@ class Trainer:
         for param in self._params_to_init if self._kvstore is not None else ():
             if param._deferred_init:
                 waiting.append(param)
+            elif param._stype != "default":
+                self._kvstore.init(self._index_of[param], param._copies()[0])
             else:
-                copies = param.list_data()
+                copies = param._copies()
                 self._kvstore.broadcast(self._index_of[param], copies[0], copies)
         self._params_to_init = waiting
 
@@ -137,7 +171,7 @@ class Trainer:
         if self._params_to_init:
             self._init_params()
         for param in self._params_to_overwrite:
-            self._kvstore._overwrite(self._index_of[param], param.list_data()[0])
+            self._kvstore._overwrite(self._index_of[param], param._copies()[0])
         self._params_to_overwrite.clear()
 
     def _require_separate_steps(self, method: str) -> None:
@@ -203,7 +237,7 @@ class Trainer:
         param = self._params[index]
         grads = param.list_grad()
         fresh = [
-            grad for grad, data in zip(grads, param.list_data(), strict=True) if data._fresh_grad
+            grad for grad, data in zip(grads, param._copies(), strict=True) if data._fresh_grad
         ]
         if not fresh and _in_lockstep(self._kvstore):
             return [grads[0].zeros_like()]  # an old gradient must not join the others' new ones
@@ -222,7 +256,7 @@ class Trainer:
         for index, param in enumerate(self._params):
             if param._grad_req == "null":
                 continue
-            copies = param.list_data()
+            copies = param._copies()
             if len(copies) != len(self._updaters):
                 raise RuntimeError(
                     f"Parameter '{param.name}' moved from {self._contexts} to {param.list_ctx()}: "
@@ -245,7 +279,8 @@ class Trainer:
     def _update(self, ignore_stale_grad: bool = False) -> None:
         due = self._due(ignore_stale_grad)
         if self._update_on_kvstore:
-            keys, outs = [index for index, _, _ in due], [weights for _, weights, _ in due]
+            keys = [index for index, _, _ in due]
+            outs = [weights if weights[0].stype == "default" else [] for _, weights, _ in due]
             _exchange(self._kvstore, keys, list(map(self._unused_gradients, keys)), outs)
             for _, weights, _ in due:
                 for weight in weights:
@@ -301,5 +336,15 @@ def _ordered(params: Any) -> list[Parameter]:
     return list(dict.fromkeys(params))
 
 
+def _store_for_sparse_weights(choice: Any, update_on_kvstore: bool | None) -> KVStore:
+    store = create(choice) if isinstance(choice, str) else choice
+    if update_on_kvstore is False or not isinstance(store, KVStore):
+        raise ValueError(
+            "a sparse parameter is kept and updated in one of the library's stores, which rules "
+            f"out kvstore={choice!r} with update_on_kvstore={update_on_kvstore}"
+        )
+    return store
+
+
 def _is_fresh(param: Parameter) -> bool:
-    return any(copy._fresh_grad for copy in param.list_data())
+    return any(copy._fresh_grad for copy in param._copies())

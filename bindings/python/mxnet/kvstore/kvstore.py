@@ -9,7 +9,7 @@ from typing import Any
 
 from _mxnet import _capi
 
-from ..base import MXNetError, _as_list, _error_for
+from ..base import MXNetError, _as_list
 from ..context import cpu
 from ..ndarray import NDArray, array
 from ..optimizer import Optimizer, Updater
@@ -62,10 +62,13 @@ class KVStore(KVStoreBase):
     def pull(
         self, key: Keys, out: Values = None, priority: int = 0, ignore_sparse: bool = True
     ) -> None:
-        """Copy the array under `key` into `out`. `ignore_sparse` concerns only sparse arrays."""
+        """Copy the array under `key` into `out`. With `ignore_sparse`, only into dense ones."""
         if out is None:
             raise AssertionError("pull needs out, the arrays to copy into")
-        _capi.kvstore_pushpull(self._handle, (), (), *_pairs(key, out))
+        if ignore_sparse:
+            _capi.kvstore_pull_dense(self._handle, *_pairs(key, out))
+        else:
+            _capi.kvstore_pushpull(self._handle, (), (), *_pairs(key, out))
 
     def pushpull(self, key: Keys, value: Values, out: Values = None, priority: int = 0) -> None:
         """`push` and then `pull` into `out`, which is `value` by default."""
@@ -80,10 +83,17 @@ class KVStore(KVStoreBase):
     def row_sparse_pull(
         self, key: Keys, out: Values = None, priority: int = 0, row_ids: Values = None
     ) -> None:
-        """Raise NotImplementedError: sparse storage is not supported."""
-        raise _error_for(
-            "NotImplementedError: row_sparse_pull needs sparse storage, which is not supported"
-        )
+        """Leave in each row_sparse array of `out` just the stored rows that `row_ids` lists.
+
+        `row_ids` is one array for all, or is nested as `out` is. Rows may repeat.
+        """
+        if out is None or row_ids is None:
+            raise AssertionError("row_sparse_pull needs out and row_ids")
+        keys, targets = _pairs(key, out)
+        rows = [each for group in _as_list(row_ids) for each in _as_list(group)]
+        if len(rows) == 1:
+            rows *= len(targets)
+        _capi.kvstore_pull_rows(self._handle, keys, targets, rows)
 
     def set_gradient_compression(self, compression_params: Mapping[str, Any]) -> None:
         """With {'type': '2bit', 'threshold': t}, push each element as t, -t or 0.

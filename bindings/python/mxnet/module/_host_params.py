@@ -39,7 +39,10 @@ class HostParams:
     @classmethod
     def zeros_for(cls, group: DataParallelExecutorGroup) -> Self:
         args, aux = (
-            {name: nd.zeros(each[0].shape, cpu(), each[0].dtype) for name, each in bound.items()}
+            {
+                name: nd.zeros(first.shape, cpu(), first.dtype, stype=first.stype)
+                for name, (first, *_) in bound.items()
+            }
             for bound in group._named_copies()
         )
         return cls(args, aux)
@@ -84,6 +87,10 @@ class HostParams:
                 if given and name in given:
                     if given[name] is not own[name]:
                         given[name].copyto(own[name])
+                elif initializer is not None and own[name].stype != "default":
+                    dense = nd.zeros(own[name].shape, cpu(), own[name].dtype)
+                    initializer(InitDesc(name, attrs.get(name)), dense)
+                    dense.copyto(own[name])
                 elif initializer is not None:
                     initializer(InitDesc(name, attrs.get(name)), own[name])
                 else:

@@ -62,7 +62,7 @@ def split(value: Any, axis: int, slices: Sequence[slice]) -> Sequence[NDArray]:
         return value
     if axis < 0 or len(slices) == 1:
         return [value] * len(slices)
-    return [value[(*[slice(None)] * axis, part)] for part in slices]
+    return [value[(*[slice(None)] * axis, part) if axis else part] for part in slices]
 
 
 def merge(parts: Sequence[NDArray], axis: int) -> NDArray:

@@ -45,7 +45,9 @@ def _update_params_on_kvstore(
     """Have the store sum the gradients and update its weights, and copy those to the devices."""
     trained = [index for index, grads in enumerate(grad_arrays) if grads[0] is not None]
     keys, grads = [param_names[i] for i in trained], [grad_arrays[i] for i in trained]
-    _exchange(kvstore, keys, grads, [param_arrays[i] for i in trained])
+    # Sparse weights fetch their rows in `Module.prepare`.
+    outs = [[each for each in param_arrays[i] if each.stype == "default"] for i in trained]
+    _exchange(kvstore, keys, grads, outs)
 
 
 def _update_params(
@@ -135,6 +137,12 @@ class Learner:
                 for arrays in (weights, grads)
             )
         _update_params(weights, grads, self.updater, len(group.contexts), self.store, self._names)
+
+    def read_sparse(self, weights: Mapping[str, NDArray]) -> None:
+        """Fill the sparse ones from the store, since the devices hold only some of their rows."""
+        for name, weight in weights.items() if self.on_store else ():
+            if weight.stype != "default":
+                self.store.pull(name, weight, ignore_sparse=False)
 
     def overwrite(self, weights: Mapping[str, NDArray]) -> None:
         """Replace the store's own weights, to which the next step would otherwise go back."""

@@ -286,6 +286,8 @@ class BaseModule:
             next_data_batch = next(data_iter, None)
             if next_data_batch is None:
                 raise ValueError(f"train_data has no batch for epoch {epoch}: it may need a reset")
+            if sparse_row_id_fn is not None:
+                self.prepare(next_data_batch, sparse_row_id_fn=sparse_row_id_fn)
             nbatch, end_of_batch = 0, False
             while not end_of_batch:
                 data_batch = next_data_batch
@@ -466,7 +468,7 @@ class BaseModule:
     def prepare(self, data_batch: Any, sparse_row_id_fn: RowIds = None) -> None:
         """Get ready for a batch that will run soon. `sparse_row_id_fn` draws a warning."""
         if sparse_row_id_fn is not None:
-            warnings.warn("sparse_row_id_fn is not called: every parameter is dense", stacklevel=2)
+            warnings.warn("sparse_row_id_fn is not called by this kind of module", stacklevel=2)
 
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         """Run a batch of any shape; in training mode by default if bound for training."""

@@ -213,8 +213,8 @@ class BucketingModule(BaseModule):
         self._require_params()
         current = self._curr_bucket_key
         self._switch_for(data_batch)
-        self._curr_bucket_key = current
-        super().prepare(data_batch, sparse_row_id_fn)
+        module, self._curr_bucket_key = self._curr_module, current
+        module.prepare(data_batch, sparse_row_id_fn)
 
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         self._require_params()

@@ -21,6 +21,7 @@ from .base_module import (
     DEFAULT_INIT,
     DEFAULT_OPTIMIZER_PARAMS,
     BaseModule,
+    RowIds,
     _check_input_names,
     _parse_data_desc,
 )
@@ -258,6 +259,8 @@ class Module(BaseModule):
         require(self.params_initialized, "the module has no parameters yet: call init_params first")
         if self.binded and self._host.stale:
             self._host.read(self._exec_group)
+            if self._learner:
+                self._learner.read_sparse(self._host.args)
         return self._host.args, self._host.aux
 
     def init_params(
@@ -326,6 +329,29 @@ class Module(BaseModule):
         """Take over the states that a module with the same devices and store has saved."""
         self._require_optimizer()
         self._learner.load_states(fname)
+
+    def prepare(self, data_batch: Any, sparse_row_id_fn: RowIds = None) -> None:
+        """Fetch from the store the rows that a batch needs of each row_sparse parameter.
+
+        `sparse_row_id_fn` takes the batch, and gives an array of rows for each one's name.
+        """
+        self._require_bound()
+        if sparse_row_id_fn is None:
+            return
+        if not self._update_on_kvstore:
+            message = (
+                "sparse_row_id_fn is not called: without updates in a store, all rows are here"
+            )
+            warnings.warn(message, stacklevel=2)
+            return
+        copies = self._exec_group._named_copies()[0]
+        for name, rows in sparse_row_id_fn(data_batch).items():
+            if name not in copies:
+                raise ValueError(f"sparse_row_id_fn gives rows of {name!r}, which is no parameter")
+            if copies[name][0].stype == "row_sparse":
+                self._kvstore.row_sparse_pull(name, copies[name], row_ids=rows)
+            else:
+                warnings.warn(f"{name} is not row_sparse, so it has all its rows", stacklevel=2)
 
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         self._require_params()

@@ -18,7 +18,7 @@ def _shapes(value: Any) -> str:
 
 
 def _size(params: Any) -> int:
-    return sum(param.list_data()[0].size for param in params)
+    return sum(param._copies()[0].size for param in params)
 
 
 def summarize(network: "Block", inputs: tuple[Any, ...]) -> str:

@@ -180,7 +180,7 @@ class Embedding(HybridBlock):
         output_dim: The length of each vector.
         dtype: The vectors' element type.
         weight_initializer: Initializes the table, of shape (input_dim, output_dim).
-        sparse_grad: Must be false: sparse gradients are not supported.
+        sparse_grad: Give the table a row_sparse gradient, so an update touches only its rows.
     """
 
     def __init__(
@@ -192,14 +192,12 @@ class Embedding(HybridBlock):
         sparse_grad: bool = False,
         **kwargs: Any,
     ) -> None:
-        if sparse_grad:
-            raise NotImplementedError("Embedding does not support sparse_grad=True")
         super().__init__(**kwargs)
         self._kwargs = {
             "input_dim": input_dim,
             "output_dim": output_dim,
             "dtype": dtype,
-            "sparse_grad": False,
+            "sparse_grad": sparse_grad,
         }
         self.weight = self.params.get(
             "weight",
@@ -207,6 +205,7 @@ class Embedding(HybridBlock):
             init=weight_initializer,
             dtype=dtype,
             allow_deferred_init=True,
+            grad_stype="row_sparse" if sparse_grad else "default",
         )
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from ...context import Context
 from ...ndarray import NDArray
 from .._common import Contexts, FilePath, InitializerLike, require
 from ..utils import _brief_print_list
-from .single import Constant, Parameter, require_dense
+from .single import Constant, Parameter
 
 
 def read_arrays(filename: FilePath) -> dict[str, NDArray]:
@@ -263,10 +263,7 @@ def _reconcile(param: Parameter, attribute: str, wanted: Any) -> None:
     """Hold an existing parameter to one constructor argument of its second user."""
     if attribute in ("allow_deferred_init", "differentiable"):
         return
-    if attribute in ("stype", "grad_stype"):
-        require_dense(param.name, attribute, wanted)
-        return
-    existing = getattr(param, attribute)
+    existing = getattr(param, f"_{attribute}" if attribute.endswith("stype") else attribute)
     if existing is None or attribute == "shape":
         setattr(param, attribute, wanted)
         return

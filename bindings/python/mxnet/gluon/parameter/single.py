@@ -2,7 +2,7 @@
 
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -22,15 +22,6 @@ class DeferredInitializationError(MXNetError):
     """A parameter was read before the first forward pass gave it a shape."""
 
 
-def require_dense(name: str, argument: str, stype: str) -> None:
-    """Refuse a storage type other than 'default' for the parameter `name`."""
-    if stype in ("row_sparse", "csr"):
-        raise NotImplementedError(
-            f"Parameter '{name}': {argument}='{stype}' needs sparse storage, which is not supported"
-        )
-    require(stype == "default", f"Parameter '{name}': {argument}={stype!r} is no storage type")
-
-
 class Parameter:
     """A weight of a block, with one copy of its value and gradient on each context.
 
@@ -45,8 +36,9 @@ class Parameter:
         init: An initializer or its name. It wins over the one given for the whole network.
         allow_deferred_init: Let `initialize` wait for a forward pass to complete the shape.
         differentiable: If false, `grad_req` stays 'null' whatever is assigned to it.
-        stype: The value's storage. Only 'default' is supported.
-        grad_stype: The gradient's storage. Only 'default' is supported.
+        stype: The value's storage. A 'row_sparse' value lives in a Trainer's store, from which
+            `row_sparse_data` fetches the rows that a batch needs.
+        grad_stype: The gradient's storage. With 'row_sparse', updates touch only its rows.
     """
 
     def __init__(
@@ -63,8 +55,11 @@ class Parameter:
         stype: str = "default",
         grad_stype: str = "default",
     ) -> None:
-        require_dense(name, "stype", stype)
-        require_dense(name, "grad_stype", grad_stype)
+        for argument, given in (("stype", stype), ("grad_stype", grad_stype)):
+            require(
+                given in ("default", "row_sparse", "csr"),
+                f"Parameter '{name}': {argument}={given!r} is no storage type",
+            )
         self.name = name
         self.lr_mult = lr_mult
         self.wd_mult = wd_mult
@@ -82,7 +77,7 @@ class Parameter:
         self._grad: list[NDArray] | None = None
         # Empty, or (initializer, contexts, default initializer, value or None).
         self._deferred_init: tuple[Any, ...] = ()
-        self._trainer_ref: weakref.ref[Any] | None = None
+        self._trainer_ref: Callable[[], Any] | None = None
         self._grad_req = "null"
         self.grad_req = grad_req
         if shape is not None:
@@ -92,6 +87,8 @@ class Parameter:
         return f"Parameter {self.name} (shape={self.shape}, dtype={self.dtype})"
 
     def __getstate__(self) -> dict[str, Any]:
+        if self._trainer:
+            self._trainer._take_back(self)
         return {**vars(self), "_trainer_ref": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -106,7 +103,18 @@ class Parameter:
         return self._trainer_ref and self._trainer_ref()
 
     def _set_trainer(self, trainer: Any) -> None:
-        self._trainer_ref = None if trainer is None else weakref.ref(trainer)
+        old = self._trainer
+        if self._stype == "default":
+            self._trainer_ref = None if trainer is None else weakref.ref(trainer)
+            return
+        if old and trainer and old is not trainer:
+            raise RuntimeError(
+                f"Parameter '{self.name}' is sparse, so it lives in one Trainer's store, and "
+                "cannot be given to another"
+            )
+        if old:
+            old._take_back(self)
+        self._trainer_ref = None if trainer is None else lambda: trainer  # which has its value
 
     def _announce_new_value(self) -> None:
         """Call before the value changes."""
@@ -220,6 +228,8 @@ class Parameter:
         """Replace the arrays with copies of `data` on `ctx_list`."""
         self._announce_new_value()
         with autograd.pause():
+            if data.stype != self._stype:
+                data = data.tostype(self._stype)
             self._data = [data.copyto(ctx) for ctx in ctx_list]
         self._ctx_list = list(ctx_list)
         self._deferred_init = ()
@@ -229,8 +239,8 @@ class Parameter:
         if self._grad_req == "null":
             self._grad = None
             return
-        arrays = self.list_data()
-        self._grad = [nd.zeros(a.shape, ctx=a.context, dtype=a.dtype) for a in arrays]
+        arrays = self._copies()
+        self._grad = [nd.zeros(a.shape, a.context, a.dtype, stype=self._grad_stype) for a in arrays]
         autograd.mark_variables(arrays, self._grad, self._grad_req)
 
     def _check_loadable(
@@ -278,9 +288,13 @@ class Parameter:
 
     def _reduce(self) -> NDArray:
         """Return a new array on the CPU: the mean of the copies, whose statistics may differ."""
-        arrays = self.list_data()
+        arrays = self._copies()
         with autograd.pause():
-            if len(arrays) == 1 or np.dtype(self._dtype).kind != "f":
+            if self._stype != "default" and self._trainer and self._trainer._store_has(self):
+                whole = nd.zeros(arrays[0].shape, cpu(), self._dtype, stype=self._stype)
+                self._trainer._kvstore.pull(self._trainer._index_of[self], whole, 0, False)
+                return whole
+            if len(arrays) == 1 or self._stype != "default" or np.dtype(self._dtype).kind != "f":
                 return arrays[0].copyto(cpu())
             return nd.add_n(*(array.as_in_context(cpu()) for array in arrays)) / len(arrays)
 
@@ -339,12 +353,15 @@ class Parameter:
 
     def data(self, ctx: Context | None = None) -> NDArray:
         """Return the value on `ctx`: by default the only copy, or the current context's."""
-        if self._data is None:
-            self._raise_uninitialized()
-        return self._data[self._position(ctx)]
+        return self.list_data()[self._position(ctx)]
 
     def list_data(self) -> list[NDArray]:
         """Return the value on each context, in the order of `list_ctx`."""
+        if self._stype != "default":
+            raise RuntimeError(f"Parameter '{self.name}' is {self._stype}: use row_sparse_data()")
+        return self._copies()
+
+    def _copies(self) -> list[NDArray]:
         if self._data is None:
             self._raise_uninitialized()
         return self._data
@@ -369,17 +386,32 @@ class Parameter:
             self._raise_uninitialized()
         return self._deferred_init[1]
 
-    def row_sparse_data(self, row_id: NDArray) -> NoReturn:
-        """Raise RuntimeError: only a row_sparse parameter serves the rows `row_id`."""
-        raise RuntimeError(f"Parameter '{self.name}' is dense, not row_sparse: use data()")
+    def _with_rows(self, row_id: NDArray, everywhere: bool) -> list[NDArray]:
+        if self._stype != "row_sparse":
+            raise RuntimeError(f"Parameter '{self.name}' is not row_sparse: use data()")
+        if not isinstance(row_id, NDArray):
+            raise TypeError(f"row_id must be an NDArray, not {type(row_id)}")
+        if not self._trainer:
+            raise RuntimeError(f"Parameter '{self.name}' serves rows only once a Trainer has it")
+        arrays = self._copies()
+        if not everywhere:
+            arrays = [arrays[self._position(row_id.context)]]
+        self._trainer._row_sparse_pull(self, arrays, row_id)
+        return arrays
 
-    list_row_sparse_data = row_sparse_data
+    def row_sparse_data(self, row_id: NDArray) -> NDArray:
+        """Return a row_sparse parameter on the context of `row_id`, holding just those rows."""
+        return self._with_rows(row_id, everywhere=False)[0]
+
+    def list_row_sparse_data(self, row_id: NDArray) -> list[NDArray]:
+        """Return a row_sparse parameter on each context, holding just the rows `row_id`."""
+        return self._with_rows(row_id, everywhere=True)
 
     def zero_grad(self) -> None:
         """Set the gradient, if there is one, to zero on every context."""
         with autograd.pause():
             for gradient in self._grad or ():
-                gradient[:] = 0
+                gradient[:] = 0 if gradient.stype == "default" else gradient.zeros_like()
 
     def var(self) -> Symbol:
         """Return the variable that stands for this parameter in graphs."""

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from .... import ndarray as nd
 from ....context import num_gpus
-from ..._common import InitializerLike, Tensor, require
-from ...block import HybridBlock
+from ..._common import DType, InitializerLike, Tensor, require
+from ...block import Block, HybridBlock
 from ...nn import BatchNorm, HybridSequential, Sequential
 from ...nn.basic_layers import _Chain
 from ...parameter import ParameterDict
@@ -21,6 +21,7 @@ __all__ = [
     "PixelShuffle1D",
     "PixelShuffle2D",
     "PixelShuffle3D",
+    "SparseEmbedding",
     "SyncBatchNorm",
 ]
 
@@ -63,6 +64,43 @@ class Identity(HybridBlock):
 
     def hybrid_forward(self, F: ModuleType, x: Tensor) -> Tensor:
         return x
+
+
+class SparseEmbedding(Block):
+    """An `Embedding` whose table stays in the Trainer's store, so a device holds only the rows of
+    its batch. It needs a Trainer before its first call, and cannot be hybridized.
+
+    Args:
+        input_dim: How many different indices there are.
+        output_dim: The length of each vector.
+        dtype: The vectors' element type.
+        weight_initializer: Initializes the table, of shape (input_dim, output_dim).
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        dtype: DType = "float32",
+        weight_initializer: InitializerLike | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._kwargs = {"input_dim": input_dim, "output_dim": output_dim, "dtype": dtype}
+        self.weight = self.params.get(
+            "weight",
+            shape=(input_dim, output_dim),
+            init=weight_initializer,
+            dtype=dtype,
+            stype="row_sparse",
+            grad_stype="row_sparse",
+        )
+
+    def __repr__(self) -> str:
+        return type(self).__name__ + "({input_dim} -> {output_dim}, {dtype})".format(**self._kwargs)
+
+    def forward(self, x: Any) -> Any:
+        return nd.Embedding(x, self.weight.row_sparse_data(x), sparse_grad=True, **self._kwargs)
 
 
 class SyncBatchNorm(BatchNorm):
