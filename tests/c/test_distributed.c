@@ -7,6 +7,13 @@
 
 enum { SIZE = 5 };
 
+#ifdef __SANITIZE_ADDRESS__
+// As it starts, MPICH 5 copies 4,096 bytes from a shorter address of its own.
+const char *__asan_default_suppressions(void) {
+  return "interceptor_via_fun:MPIDI_UCX_comm_addr_exchange\n";
+}
+#endif
+
 static NDArrayHandle filled(float value) {
   NDArrayHandle array;
   float values[SIZE] = {value, value, value, value, value};

@@ -22,7 +22,7 @@ static char *broadcast_bytes(mx_builder *b, const void *bytes, size_t size, int 
   char *copy = b->failed ? NULL : mx_builder_alloc(b, size + 1, 1);
   if (!copy)
     return NULL;
-  if (root == mx_world.rank)
+  if (bytes && root == mx_world.rank)
     memcpy(copy, bytes, size);
   int status = MX_MPI_AWAIT(MPI_Ibcast_c, copy, (MPI_Count)size, MPI_BYTE, root, mx_world.comm);
   return mx_builder_check(b, status) ? copy : NULL;
