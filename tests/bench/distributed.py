@@ -31,21 +31,22 @@ def run_job(size: int, work: str, python: str = sys.executable, **variables: str
 
 
 def report_speed(pytorch: str, turns: int) -> None:
-    jobs = {
-        "libmxnet, one worker": (1, "apart", sys.executable),
-        "libmxnet, two workers, `dist_sync`": (2, "libmxnet", sys.executable),
-        "libmxnet, two processes that share nothing": (2, "apart", sys.executable),
-        "PyTorch, two workers, DDP on Gloo": (2, "pytorch", pytorch),
+    sizes = {
+        "libmxnet, one worker": 1,
+        "libmxnet, two that only wait for each other": 2,
+        "libmxnet, two workers, `dist_sync`": 2,
+        "PyTorch, two workers, DDP on Gloo": 2,
     }
-    samples: dict[str, list[float]] = {title: [] for title in jobs}
+    samples: dict[str, list[float]] = {title: [] for title in sizes}
     for _ in range(turns):
-        for title, job in jobs.items():
-            samples[title] += run_job(*job)
+        times = run_job(2, "libmxnet") + run_job(2, "pytorch", pytorch)
+        for title, more in zip(sizes, times, strict=True):
+            samples[title] += more
     alone = BATCH / statistics.median(samples["libmxnet, one worker"])
     print(f"{processor_name()}: ResNet-18, with one thread and {BATCH} images for each worker.\n")
     print(markdown_row(["job", "step", "images/s", "of one libmxnet worker's, for each"]))
     print(markdown_row(["---", "---:", "---:", "---:"]))
-    for title, (size, _, _) in jobs.items():
+    for title, size in sizes.items():
         seconds = statistics.median(samples[title])
         rate = BATCH / seconds
         cells = [title, format_time(seconds), f"{size * rate:.1f}", f"{rate / alone:.0%}"]
@@ -73,7 +74,7 @@ def report_traffic() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pytorch", required=True, help="Python that has PyTorch")
-    parser.add_argument("--turns", type=int, default=3, help="times that each job is started")
+    parser.add_argument("--turns", type=int, default=1, help="times that each job is started")
     args = parser.parse_args()
     report_speed(args.pytorch, args.turns)
     report_traffic()

@@ -8,12 +8,11 @@ import json
 import os
 import sys
 import time
-from itertools import pairwise
 
 from worker import Work
 
 IMAGES, CLASSES = (16, 3, 224, 224), 1000
-WARM_UP_STEPS, TIMED_STEPS = 2, 6
+WARM_UP_STEPS, TIMED_STEPS = 2, 8
 RANK, SIZE = int(os.environ["PMI_RANK"]), int(os.environ["PMI_SIZE"])
 
 
@@ -40,12 +39,24 @@ def warmed_up(step: Work) -> Work:
     return step
 
 
-def times(step: Work) -> list[float]:
-    ticks = [time.perf_counter()]
+def times(*steps: Work) -> list[list[float]]:
+    """The steps take turns, so that drift in the machine's speed falls on all alike."""
+    samples: list[list[float]] = [[] for _ in steps]
     for _ in range(TIMED_STEPS):
-        step()
-        ticks.append(time.perf_counter())
-    return [end - start for start, end in pairwise(ticks)]
+        for step, own in zip(steps, samples, strict=True):
+            start = time.perf_counter()
+            step()
+            own.append(time.perf_counter() - start)
+    return samples
+
+
+def libmxnet_times() -> list[list[float]]:
+    """Of the first worker alone, of all side by side until the slowest is done, and together."""
+    import mxnet as mx
+
+    barrier = mx.kv.create("dist_sync")._barrier
+    own, shared = warmed_up(libmxnet_step("local")), warmed_up(libmxnet_step("dist_sync"))
+    return times(lambda: (RANK or own(), barrier()), lambda: (own(), barrier()), shared)
 
 
 def traffic() -> list[int]:
@@ -58,8 +69,7 @@ def traffic() -> list[int]:
 
 
 WORKS = {
-    "apart": lambda: times(warmed_up(libmxnet_step("local"))),
-    "libmxnet": lambda: times(warmed_up(libmxnet_step("dist_sync"))),
+    "libmxnet": libmxnet_times,
     "pytorch": lambda: times(warmed_up(pytorch_step())),
     "traffic": traffic,
 }
