@@ -105,7 +105,7 @@ parity: build static $(ORACLE)/.complete ## Compare operators, files and models 
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
 COMMA := ,
-MODEL_ROWS := $(filter-out operators distributed,$(subst $(COMMA), ,$(ROWS)))
+MODEL_ROWS := $(filter-out operators distributed sparse,$(subst $(COMMA), ,$(ROWS)))
 TIMES_MODELS := $(if $(ROWS),$(MODEL_ROWS),all)
 TIMES_WORKERS := $(if $(ROWS),$(findstring distributed,$(ROWS)),all)
 bench: build $(ORACLE)/.complete $(if $(TIMES_MODELS)$(TIMES_WORKERS),$(PYTORCH)/.complete) ## Time against PyTorch and MXNet 1.9.1 (ROWS=mlp,operators picks rows)
@@ -116,6 +116,9 @@ ifneq ($(TIMES_MODELS),)
 endif
 ifneq ($(TIMES_WORKERS),)
 	@$(ACTIVATED) python tests/bench/distributed.py --pytorch $(PYTORCH)/bin/python
+endif
+ifneq ($(if $(ROWS),$(findstring sparse,$(ROWS)),all),)
+	@$(ACTIVATED) python tests/bench/sparse.py --mxnet $(ORACLE)/bin/python
 endif
 ifneq ($(if $(ROWS),$(findstring operators,$(ROWS)),all),)
 	@$(ACTIVATED) python tests/bench/operators.py --mxnet $(ORACLE)/bin/python

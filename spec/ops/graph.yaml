@@ -62,7 +62,7 @@
   compose: renumbered([among(data[0], as_vertices(each), as_vertices(each)) for each in data[1:]], return_mapping)
   sparse: compose
   grad: none
-  checks: *on_graphs
+  checks: &one_list {<<: *on_graphs, signature: MXNet 1.9.1 lists the first inputs apart but takes them in the one list.}
   examples:
     - {data: [[[0, 7, 8], [5, 0, 0], [6, 9, 0]], [0, 2]], return_mapping: true, gives: [[[0, 0], [1, 0]], [[0, 8], [6, 0]]]}
 
@@ -145,7 +145,7 @@
   compose: sampled_graphs(seed_arrays[0], None, seed_arrays[1:], num_hops, num_neighbor, max_num_vertices)
   sparse: compose
   grad: none
-  checks: *on_graphs
+  checks: *one_list
   examples:
     - {seed_arrays: [[[0, 7], [5, 0]], [1]], max_num_vertices: 2, gives: [[0, 1, 2], [[0, 0], [5, 0]], [1, 0]]}
 
@@ -166,6 +166,6 @@
     sampled_graphs(seed_arrays[0], weights, seed_arrays[2:], num_hops, num_neighbor, max_num_vertices)
   sparse: compose
   grad: none
-  checks: *on_graphs
+  checks: *one_list
   examples:
     - {seed_arrays: [[[0, 7, 8], [5, 0, 0], [6, 0, 0]], [1, 0, 3], [0]], num_neighbor: 1, max_num_vertices: 2, gives: [[0, 2, 2], [[0, 0, 8], [0, 0, 0]], [1, 3], [0, 1]]}

@@ -20,7 +20,7 @@
   dtypes: {indices: any}
   compose: |
     require(data.ndim > 0, "data needs an axis")
-    rows = _unique(cast_to(view(indices, [indices.size]), int64), size=data.shape[0])[0]
+    rows = _unique(cast_to(view(indices, [indices.size]), int64), size=data.shape[0], placed=False)[0]
     assembled(_take_rows(data, rows), rows, None, data.shape)
   sparse: compose
   deduce: {data: output.shape, output: data.shape}

@@ -59,10 +59,11 @@
   outputs: [distinct, places]
   params:
     size: int in 0.. | Every key must be from 0 to size - 1.
+    placed: bool = True | If false, the places are left empty.
   dtypes: {keys: int64, distinct: int64, places: int64}
   kernel: ref.unique
   dynamic: true
-  shape: "[keys.size]"
+  shape: "[keys.size], [keys.size * placed]"
   grad: none
   examples:
     - {keys: [3, 1, 3], size: 4, gives: [[1, 3], [1, 0, 1]]}
@@ -73,15 +74,25 @@
   private: true
   inputs: [keys, wanted]
   params:
-    nearest: bool = False | In place of -1, give the place of the next greater key.
     verify: bool = False | Refuse keys that do not ascend.
   dtypes: {keys: int64, wanted: int64, output: int64}
   kernel: ref.search
   shape: wanted.shape
   grad: none
-  examples:
-    - {keys: [2, 5], wanted: [5, 3, 2, 9], gives: [1, -1, 0, -1]}
-    - {keys: [2, 5], wanted: [5, 3, 2, 9], nearest: true, gives: [1, 1, 0, 2]}
+  examples: [{keys: [2, 5], wanted: [5, 3, 2, 9], gives: [1, -1, 0, -1]}]
+
+- name: _csr_union
+  doc: The indices and the indptr of the elements that either of two csr arrays has, and the place there of each one's values.
+  private: true
+  inputs: [indptr, indices, other_indptr, other_indices]
+  outputs: [columns, starts, places]
+  dtypes: {indptr: int64, indices: int64, other_indptr: int64, other_indices: int64, columns: int64, starts: int64, places: int64}
+  kernel: ref.csr_union
+  dynamic: true
+  deduce: {other_indptr: indptr.shape}
+  shape: "[indices.size + other_indices.size], indptr.shape, [indices.size + other_indices.size]"
+  grad: none
+  examples: [{indptr: [0, 2, 2], indices: [1, 4], other_indptr: [0, 1, 2], other_indices: [4, 0], gives: [[1, 4, 0], [0, 2, 3], [0, 1, 1, 2]]}]
 
 - name: _csr_rows
   doc: The row of each value of a csr array.
@@ -168,15 +179,9 @@
   doc: A row_sparse array that stores every row of a dense one, which it takes over.
   body: assembled(values, iota(values.shape[0], int64), None, values.shape)
 
-- function: "summed_by_key(values: tensor, keys: tensor, shape: shape, stype: string) -> tensor"
-  doc: A sparse array of values under keys in any order. Those under one key are added.
-  body: |
-    distinct, places = _unique(keys, size=prod(shape) if stype == "csr" else shape[0])
-    sums = added_rows(values, places, distinct.size)
-    if stype != "csr":
-        return assembled(sums, distinct, None, shape)
-    starts = _search(distinct, iota(shape[0] + 1, int64) * shape[1], nearest=True)
-    assembled(sums, distinct % shape[1], starts, shape)
+- function: "starts_of(data: tensor) -> tensor"
+  doc: A csr array's indptr, or one that makes a single row of a row_sparse array's indices.
+  body: stored_indptr(data) if data.stype == "csr" else iota(2, int64) * stored_indices(data).size
 
 - function: "csr_part(data: tensor, rows: tensor, begin: int, count: int) -> tensor"
   doc: Some rows of a csr array, in any order, and `count` of its columns.
@@ -203,9 +208,9 @@
   body: |
     if lhs.stype != rhs.stype:
         return dense(lhs) - dense(rhs) if subtracts else dense(lhs) + dense(rhs)
-    values = _join([stored_values(lhs), 0 - stored_values(rhs) if subtracts else stored_values(rhs)], axis=0)
-    keys = _join([stored_keys(lhs), stored_keys(rhs)], axis=0)
-    summed_by_key(cast_to(values, lhs.dtype), keys, lhs.shape, lhs.stype)
+    values = _join([stored_values(lhs), cast_to(0 - stored_values(rhs), rhs.dtype) if subtracts else stored_values(rhs)], axis=0)
+    indices, starts, places = _csr_union(starts_of(lhs), stored_indices(lhs), starts_of(rhs), stored_indices(rhs))
+    assembled(added_rows(values, places, indices.size), indices, starts if lhs.stype == "csr" else None, lhs.shape)
 
 - function: "stretches_to(other: tensor, data: tensor) -> bool"
   doc: Whether the first broadcasts to the shape of the second.

@@ -34,10 +34,16 @@
 - function: "csr_transposed_times(lhs: tensor, rhs: tensor, sparsely: bool) -> tensor"
   doc: A transposed csr matrix times a dense one, as a row_sparse or a dense one.
   body: |
-    if not sparsely:
-        return _csr_matmul(stored_values(lhs), stored_indices(lhs), stored_indptr(lhs), rhs, columns=lhs.shape[1])
-    rows, places = _unique(stored_indices(lhs), size=lhs.shape[1])
-    values = _csr_matmul(stored_values(lhs), places, stored_indptr(lhs), rhs, columns=rows.size)
+    columns = stored_indices(lhs)
+    if not sparsely or lhs.shape[1] <= columns.size // max(rhs.shape[1], 1):  # the dense result is small
+        values = _csr_matmul(stored_values(lhs), columns, stored_indptr(lhs), rhs, columns=lhs.shape[1])
+        if not sparsely:
+            return values
+        rows = _unique(columns, size=lhs.shape[1], placed=False)[0]
+        values = rows_at(values, rows)
+    else:
+        rows, places = _unique(columns, size=lhs.shape[1])
+        values = _csr_matmul(stored_values(lhs), places, stored_indptr(lhs), rhs, columns=rows.size)
     assembled(values, rows, None, [lhs.shape[1], rhs.shape[1]])
 
 - function: "flipped_rows(data: tensor) -> tensor"
@@ -138,7 +144,8 @@
   dtypes: {rows: int64}
   compose: |
     require(data.ndim > 0, "data needs an axis")
-    summed_by_key(dense(data), rows, with_size(data.shape, 0, size), "row_sparse")
+    distinct, places = _unique(rows, size=size)
+    assembled(added_rows(dense(data), places, distinct.size), distinct, None, with_size(data.shape, 0, size))
   sparse: compose
   grad: {data: "_take_rows(dy, rows)"}
   domain: *inside

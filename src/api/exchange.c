@@ -1,11 +1,9 @@
 // Elements that are shared with other libraries and other processes.
 #include "array/dlpack.h"
 #include "array/shared.h"
-#include "array/sparse.h"
 #include "mxnet/c_binding_api.h"
 
 mx_status mx_api_array_to_dlpack(mx_array *self, bool versioned, mx_dlpack *tensor) {
-  MX_TRY(mx_array_need_dense(self, "lent through DLPack"));
   return mx_dlpack_export(self, versioned, tensor);
 }
 
@@ -26,7 +24,6 @@ mx_status mx_api_array_has_failed(mx_array *self, bool *failed) {
 }
 
 mx_status mx_api_array_to_shared(mx_array *self, int *descriptor, int64_t *offset) {
-  MX_TRY(mx_array_need_dense(self, "shared with another process"));
   return mx_shared_locate(self, descriptor, offset);
 }
 

@@ -166,9 +166,11 @@ static int read_sparse(reader *in, const block *values, const mx_shape *shape, m
   mx_parts given = {0}, sound = {0};
   mx_array outline = {.shape = *shape, values->dtype, .stype = stype};
   int status = mx_stype_check(stype, shape) || read_parts(in, values, stype, &given);
-  // MXNet leaves out the indptr of an array that was never written.
-  if (!status && given.indptr && !mx_array_size(given.indptr) && !mx_array_size(given.indices) &&
-      !mx_array_size(given.values))
+  // MXNet leaves out the indptr of an array that was never written. The limit keeps a few damaged
+  // bytes from taking all memory.
+  enum { MOST_UNWRITTEN_ROWS = 1 << 24 };
+  if (!status && given.indptr && shape->dim[0] <= MOST_UNWRITTEN_ROWS &&
+      !mx_array_size(given.indptr) && !mx_array_size(given.indices) && !mx_array_size(given.values))
     status = !(*array = mx_array_new_as(shape, values->dtype, MX_HOST, stype));
   else if (!status)
     status = mx_sparse_check(&outline, &given, &sound) ||

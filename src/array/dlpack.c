@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "array/gpu.h"
+#include "array/sparse.h"
 
 static const struct {
   mx_dtype dtype;
@@ -53,7 +54,7 @@ static void delete_versioned(DLManagedTensorVersioned *self) {
 }
 
 int mx_dlpack_export(const mx_array *array, bool versioned, mx_dlpack *tensor) {
-  MX_TRY(mx_storage_wait(array->storage));
+  MX_TRY(mx_array_need_dense(array, "lent through DLPack") || mx_storage_wait(array->storage));
   loan *lent = MX_NEW(loan, 1);
   MX_TRY(!lent);
   lent->storage = mx_retain(array->storage);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "array/pool.h"
+#include "array/sparse.h"
 #include "base/lock.h"
 
 typedef struct {
@@ -109,6 +110,7 @@ mx_storage *mx_shared_storage_new(size_t bytes) {
 }
 
 int mx_shared_locate(const mx_array *array, int *descriptor, int64_t *offset) {
+  MX_TRY(mx_array_need_dense(array, "shared with another process"));
   const mapping *mapped = (const mapping *)array->storage->owner;
   if (!mapped || mapped->object.destroy != destroy_mapping || mapped->descriptor < 0)
     return mx_fail("an array on %s is not in shared memory: copy it to cpu_shared(0) first",

@@ -3,11 +3,11 @@
 
 #include "array/array.h"
 
-// Fails unless `indptr` is a vector that does not fall, and stays from 0 to `count`. The parts of
+// Fails unless `indptr` is a vector that does not fall, and runs from 0 to `count`. The parts of
 // an array always pass; this guards calls that are given other arrays.
 static inline int mx_check_indptr(const mx_array *indptr, int64_t count) {
   const int64_t *starts = indptr->data, size = mx_array_size(indptr);
-  bool sound = indptr->shape.ndim == 1 && size > 0 && starts[0] >= 0 && starts[size - 1] <= count;
+  bool sound = indptr->shape.ndim == 1 && size > 0 && starts[0] == 0 && starts[size - 1] == count;
   for (int64_t i = 1; i < size; i++)
     sound &= starts[i] >= starts[i - 1];
   return sound ? 0 : mx_fail("indptr does not fit the indices");

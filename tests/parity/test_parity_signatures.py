@@ -37,9 +37,12 @@ MEANT = {
     r"\S+\.ModifierCell\.hybrid_forward: .*": "It only raises: subclasses define it.",
     r"base\.classproperty: only one of the two is a function": "A class, called the same way.",
     r"\S+\.from_numpy: array_cls defaults to None, not NDArray": "None is NDArray.",
-    r"\S+\.(NDArray|Symbol)\.diag: k defaults to _Null, not 0": "The operator's default is 0.",
+    r"\S+\.(\w*NDArray|Symbol)\.diag: k defaults to _Null, not 0": "The operator's default is 0.",
     r"\w+\.op\.(BatchNorm_v1|IdentityAttachKLSparseReg): \w+ has moved": (
         "Their moving statistics are inputs, as BatchNorm's are, so that arrays can be given."
+    ),
+    r"\S+\.SparseEmbedding: (out|name|attr) has moved": (
+        "It lists `deterministic`, which 1.9.1 takes only among its **kwargs."
     ),
     r"\S+\.linalg[._]potr[fi]: (out|name|attr) has moved": (
         "They list `lower`, which 1.9.1 takes only among its **kwargs."

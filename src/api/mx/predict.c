@@ -6,6 +6,7 @@
 #include "api/mx/results.h"
 #include "api/mx/variables.h"
 #include "array/array_file.h"
+#include "array/sparse.h"
 
 typedef struct {
   mx_executor *executor;
@@ -340,6 +341,7 @@ int MXNDListGet(NDListHandle handle, uint32_t index, const char **out_key, const
   const mx_array *array = list->file.arrays[index];
   if (array->dtype != MX_FLOAT32)
     return mx_fail("array %u is %s, not float32", index, mx_dtype_name(array->dtype));
+  MX_TRY(mx_array_need_dense(array, "read as floats"));
   *out_key = list->file.names ? list->file.names[index] : "";
   *out_data = array->data;
   *out_shape = list->sizes[index];

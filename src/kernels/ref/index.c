@@ -55,6 +55,14 @@ static int describe(indexed *job, const mx_call *call) {
   return 0;
 }
 
+// Rows of a large table are far apart, and the processor cannot guess the next. It follows a long
+// row by itself.
+enum { ROWS_AHEAD = 8, CACHE_LINE = 64 };
+MX_INLINE void fetch_early(const void *row, size_t bytes) {
+  for (size_t at = 0; at < MX_MIN(bytes, 4 * (size_t)CACHE_LINE); at += CACHE_LINE)
+    __builtin_prefetch((const char *)row + at);
+}
+
 // Defines a `move` that runs `statement` on each pair of elements, *in_whole and *in_part.
 #define DEFINE_MOVE(name, Element, statement) \
   MX_VECTORIZED static void name(const void *context, int64_t slice, int64_t first, int64_t last, \
@@ -71,6 +79,8 @@ static int describe(indexed *job, const mx_call *call) {
         statement; \
       } else if (job.whole_rows) { \
         in_whole = whole + positions[row] * job.inner + begin; \
+        fetch_early(whole + positions[MX_MIN(row + ROWS_AHEAD, last - 1)] * job.inner + begin, \
+                    (end - begin) * sizeof *whole); \
         for (int64_t column = begin; column < end; column++, in_part++, in_whole++) \
           statement; \
       } else { \
@@ -116,7 +126,6 @@ static void move_columns(void *context, int64_t begin, int64_t end) {
 }
 
 static void scatter(indexed *job) {
-  enum { CACHE_LINE = 64 };
   mx_parallel_for(job->at.outer * job->at.inner, MX_MAX(mx_grain_for(job->at.count), CACHE_LINE),
                   move_columns, job);
 }

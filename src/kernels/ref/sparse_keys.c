@@ -13,21 +13,27 @@ static int check_inside(int64_t index, int64_t size) {
   return mx_fail("IndexError: index %" PRId64 " is outside an axis of size %" PRId64, index, size);
 }
 
-// For keys that fill much of their range.
-static int unique_by_table(const mx_call *call, const int64_t *keys, int64_t count, int64_t size) {
-  int64_t *place_of = mx_scratch(size * sizeof *place_of), *places = call->out[1]->data, found = 0;
-  MX_TRY(!place_of);
-  memset(place_of, 0, size * sizeof *place_of);
+// For keys that fill much of their range. `places` may be NULL.
+static int unique_by_table(const mx_call *call, int64_t size, int64_t *places) {
+  const int64_t *keys = call->in[0]->data, count = mx_array_size(call->in[0]);
+  uint8_t *seen = mx_scratch(size);
+  int64_t *place_of = places ? mx_scratch(size * sizeof *place_of) : NULL, found = 0;
+  MX_TRY(!seen || (places && !place_of));
+  memset(seen, 0, size);
   for (int64_t i = 0; i < count; i++) {
-    found += !place_of[keys[i]];
-    place_of[keys[i]] = 1;
+    MX_TRY(check_inside(keys[i], size));
+    seen[keys[i]] = 1;
   }
+  for (int64_t key = 0; key < size; key++)
+    found += seen[key];
   int64_t *distinct = mx_size_vector(call->out[0], found);
   MX_TRY(!distinct);
-  for (int64_t key = 0, next = 0; next < found; key++)
-    if (place_of[key])
-      distinct[place_of[key] = next++] = key;
-  for (int64_t i = 0; i < count; i++)
+  // Every key is written, and kept only if it was seen; this has no branch to mispredict.
+  for (int64_t key = 0, next = 0; next < found; next += seen[key++])
+    distinct[next] = key;
+  for (int64_t i = 0; places && i < found; i++)
+    place_of[distinct[i]] = i;
+  for (int64_t i = 0; places && i < count; i++)
     places[i] = place_of[keys[i]];
   return 0;
 }
@@ -54,42 +60,36 @@ static tagged *sort_by_radix(tagged *items, tagged *spare, int64_t count, int64_
   return items;
 }
 
-// The keys of two sparse arrays, end to end, are two ascending runs, and only need merging.
-static tagged *sort_keys(const int64_t *keys, int64_t count, int64_t size) {
-  int64_t descents = 0, second = count;
-  for (int64_t i = 1; i < count; i++)
-    if (keys[i] < keys[i - 1]) {
-      descents++;
-      second = i;
-    }
-  tagged *items = mx_scratch((descents > 1 ? 2 : 1) * count * sizeof *items);
-  for (int64_t i = 0, a = 0, b = second; items && i < count; i++) {
-    int64_t from = descents > 1 ? i : b == count || (a < second && keys[a] <= keys[b]) ? a++ : b++;
-    items[i] = (tagged){keys[from], from};
+static int unique_by_sorting(const mx_call *call, int64_t size, int64_t *places) {
+  const int64_t *keys = call->in[0]->data, count = mx_array_size(call->in[0]);
+  tagged *items = mx_scratch(2 * count * sizeof *items);
+  MX_TRY(!items);
+  for (int64_t i = 0; i < count; i++) {
+    MX_TRY(check_inside(keys[i], size));
+    items[i] = (tagged){keys[i], i};
   }
-  return items && descents > 1 ? sort_by_radix(items, items + count, count, size) : items;
+  items = sort_by_radix(items, items + count, count, size);
+  int64_t found = 0;
+  for (int64_t i = 0; i < count; i++) { // the distinct keys gather at the front
+    if (i == 0 || items[i].key != items[found - 1].key)
+      items[found++].key = items[i].key;
+    if (places)
+      places[items[i].from] = found - 1;
+  }
+  int64_t *distinct = mx_size_vector(call->out[0], found);
+  for (int64_t i = 0; distinct && i < found; i++)
+    distinct[i] = items[i].key;
+  return distinct ? 0 : -1;
 }
 
 static int run_unique(const mx_call *call) {
-  const int64_t *keys = call->in[0]->data, count = mx_array_size(call->in[0]);
-  int64_t size = ((const mx_params__unique *)call->params)->size, found = 0;
-  for (int64_t i = 0; i < count; i++)
-    MX_TRY(check_inside(keys[i], size));
-  int64_t *places = mx_size_vector(call->out[1], count);
+  const mx_params__unique *params = call->params;
+  int64_t count = mx_array_size(call->in[0]);
+  int64_t *places = mx_size_vector(call->out[1], params->placed ? count : 0);
   if (!places || count == 0)
     return places && mx_size_vector(call->out[0], 0) ? 0 : -1;
-  if (size / 8 < count)
-    return unique_by_table(call, keys, count, size);
-  const tagged *sorted = sort_keys(keys, count, size);
-  MX_TRY(!sorted);
-  for (int64_t i = 0; i < count; i++) {
-    found += i == 0 || sorted[i].key != sorted[i - 1].key;
-    places[sorted[i].from] = found - 1;
-  }
-  int64_t *distinct = mx_size_vector(call->out[0], found);
-  for (int64_t i = 0; distinct && i < count; i++)
-    distinct[places[i]] = keys[i];
-  return distinct ? 0 : -1;
+  return (params->size / 8 < count ? unique_by_table : unique_by_sorting)(
+      call, params->size, params->placed ? places : NULL);
 }
 
 const mx_kernel mx_ref_unique = {MX_ALL_DTYPES, .run = run_unique};
@@ -100,12 +100,11 @@ static void search_range(void *context, int64_t begin, int64_t end) {
   const mx_call *call = context;
   const int64_t *keys = call->in[0]->data, *wanted = call->in[1]->data;
   int64_t count = mx_array_size(call->in[0]), *places = call->out[0]->data, at = 0;
-  bool nearest = ((const mx_params__search *)call->params)->nearest;
   for (int64_t i = begin; i < end; i++) {
     int64_t low = at > 0 && keys[at - 1] >= wanted[i] ? 0 : at;
     int64_t high = low + NEAR < count && keys[low + NEAR] >= wanted[i] ? low + NEAR : count;
     at = mx_lower_bound(keys, low, high, wanted[i]);
-    places[i] = nearest || (at < count && keys[at] == wanted[i]) ? at : -1;
+    places[i] = at < count && keys[at] == wanted[i] ? at : -1;
   }
 }
 
@@ -122,12 +121,49 @@ static int run_search(const mx_call *call) {
 
 const mx_kernel mx_ref_search = {MX_ALL_DTYPES, .run = run_search};
 
+// Merges each pair of rows without a branch on the order, which could not be predicted. A place is
+// written at each step, and stays once its column has been the smaller.
+static int run_csr_union(const mx_call *call) {
+  const int64_t *a_starts = call->in[0]->data, *a = call->in[1]->data;
+  const int64_t *b_starts = call->in[2]->data, *b = call->in[3]->data;
+  int64_t a_count = mx_array_size(call->in[1]), b_count = mx_array_size(call->in[3]);
+  int64_t rows = mx_array_size(call->in[0]) - 1, found = 0;
+  MX_TRY(mx_check_indptr(call->in[0], a_count) || mx_check_indptr(call->in[2], b_count));
+  int64_t *starts = mx_size_vector(call->out[1], rows + 1);
+  int64_t *a_places = mx_size_vector(call->out[2], a_count + b_count);
+  int64_t *merged = mx_scratch((a_count + b_count + 1) * sizeof *merged);
+  MX_TRY(!starts || !a_places || !merged);
+  int64_t *b_places = a_places + a_count;
+  starts[0] = 0;
+  for (int64_t row = 0, i = 0, k = 0; row < rows; row++) {
+    int64_t a_end = a_starts[row + 1], b_end = b_starts[row + 1];
+    for (; i < a_end && k < b_end; found++) {
+      int64_t x = a[i], y = b[k];
+      merged[found] = MX_MIN(x, y);
+      a_places[i] = b_places[k] = found;
+      i += x <= y;
+      k += y <= x;
+    }
+    for (; i < a_end; i++)
+      merged[a_places[i] = found++] = a[i];
+    for (; k < b_end; k++)
+      merged[b_places[k] = found++] = b[k];
+    starts[row + 1] = found;
+  }
+  int64_t *columns = mx_size_vector(call->out[0], found);
+  MX_TRY(!columns);
+  memcpy(columns, merged, found * sizeof *columns);
+  return 0;
+}
+
+const mx_kernel mx_ref_csr_union = {MX_ALL_DTYPES, .run = run_csr_union};
+
 static int run_csr_rows(const mx_call *call) {
   const int64_t *starts = call->in[0]->data, count = mx_array_size(call->out[0]);
   MX_TRY(mx_check_indptr(call->in[0], count));
-  int64_t *rows = call->out[0]->data, last = mx_array_size(call->in[0]) - 1;
-  for (int64_t row = 0, i = 0; row <= last; row++)
-    while (i < (row < last ? starts[row + 1] : count))
+  int64_t *rows = call->out[0]->data;
+  for (int64_t row = 0, i = 0; i < count; row++)
+    while (i < starts[row + 1])
       rows[i++] = row;
   return 0;
 }

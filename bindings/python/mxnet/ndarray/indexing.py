@@ -238,6 +238,7 @@ def _broadcastable(data: NDArray, value: Any, shape: Shape) -> NDArray:
     """The value as an array that has the dtype and device of `data` and broadcasts to `shape`."""
     if isinstance(value, _capi.ArrayHandle):
         source: Any = value
+        source = source if source.stype == "default" else source.tostype("default")
         source = source.as_in_context(data.context).astype(data.dtype, copy=False)
     else:
         source = array(value, data.context, data.dtype)

@@ -175,7 +175,7 @@ class DCASGD(Optimizer):
         grad = self._clipped(grad * self.rescale_grad)
         corrected = grad + self.lamda * grad * grad * (weight - previous)
         previous[:] = weight
-        sgd_step(weight, corrected, velocity, None, self.momentum, lr=lr, wd=wd)
+        sgd_step(weight, corrected, velocity, None, self.momentum, lr=lr, wd=wd, lazy_update=False)
 
 
 @register
@@ -190,7 +190,8 @@ class SGLD(Optimizer):
 
     def update(self, index: Index, weight: NDArray, grad: NDArray, state: Any) -> None:
         lr, wd, _ = self._begin_step(index)
-        nd.sgd_update(weight, grad, lr=lr / 2, wd=wd, out=weight, **self._gradient_options())
+        options = self._gradient_options()
+        nd.sgd_update(weight, grad, lr=lr / 2, wd=wd, lazy_update=False, out=weight, **options)
         weight += random.normal(
             0, math.sqrt(lr), shape=weight.shape, dtype=weight.dtype, ctx=weight.context
         )
