@@ -13,9 +13,14 @@ TURNS, TURN_SECONDS = 6, 0.2
 PRODUCTS = {
     **{f"dot {width}": f"csr x dense of width {width}" for width in (1, 16, 128)},
     **{f"dot {n} transposed": f"transposed csr x dense of width {n}" for n in (1, 16, 128)},
+    "dense": "transposed csr x dense of width 1, as dense",
     "add": "csr + csr",
 }
-TABLES = {"embedding 1000000": "1 million", "embedding 10000000": "10 million"}
+TABLES = {
+    "embedding 1 1": "1 million rows",
+    "embedding 10 1": "10 million rows, of which 1 million are ever read",
+    "embedding 10 10": "10 million rows",
+}
 
 
 def median_times(entries: list[tuple[Contender, str]]) -> list[float]:
@@ -48,9 +53,10 @@ def main() -> None:
         times = times_of((ours, row), (ours, f"scipy {row}"), (theirs, row))
         ratios = [f"{times[0] / time:.2f}" for time in times[1:]]
         print(markdown_row([title, *map(format_time, times), *ratios]), flush=True)
-    times = times_of(*((who, row) for who in (ours, theirs) for row in TABLES))
-    for size, time, peer in zip(TABLES.values(), times[:2], times[2:], strict=True):
-        title = f"a step on 1,000 of an embedding's {size} rows"
+    # The tables of both libraries together would take over 20 GB.
+    times, peers = (times_of(*((who, row) for row in TABLES)) for who in (ours, theirs))
+    for size, time, peer in zip(TABLES.values(), times, peers, strict=True):
+        title = f"a step of an embedding of {size}"
         print(
             markdown_row(
                 [title, format_time(time), "", format_time(peer), "", f"{time / peer:.2f}"]

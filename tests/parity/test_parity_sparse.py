@@ -27,15 +27,17 @@ def test_files(sides, oracle, tmp_path):
     assert (tmp_path / "file").read_bytes() == (tmp_path / "theirs").read_bytes()
 
 
-UNARY = """abs arccos arcsin arcsinh arctan arctanh BlockGrad cbrt ceil cos degrees exp expm1 fix floor
-log1p make_loss mean negative norm ones_like radians relu rint round sigmoid sign sin sinh softsign
-sqrt square sum tan tanh trunc zeros_like""".split()
-SCALAR = "plus minus rminus mul equal not_equal greater greater_equal lesser lesser_equal".split()
-BINARY = "elemwise_add elemwise_sub elemwise_mul add_n _maximum _hypot dot broadcast_mul".split()
+UNARY = (
+    "abs arccos arcsin arcsinh arctan arctanh BlockGrad cbrt ceil cos degrees exp expm1 fix floor "
+    "log1p make_loss mean negative norm ones_like radians relu rint round sigmoid sign sin sinh "
+    "softsign sqrt square sum tan tanh trunc zeros_like"
+)
+SCALAR = "plus minus rminus mul equal not_equal greater greater_equal lesser lesser_equal"
+BINARY = "elemwise_add elemwise_sub elemwise_mul add_n _maximum _hypot dot broadcast_mul"
 CALLS = [
-    *((name, {}, 1) for name in UNARY),
-    *((f"_{name}_scalar", {"scalar": value}, 1) for name in SCALAR for value in (0, 0.5)),
-    *((name, {}, 2) for name in BINARY),
+    *((name, {}, 1) for name in UNARY.split()),
+    *((f"_{name}_scalar", {"scalar": value}, 1) for name in SCALAR.split() for value in (0, 0.5)),
+    *((name, {}, 2) for name in BINARY.split()),
     ("dot", {"transpose_a": True}, 2),
     ("dot", {"transpose_b": True}, 2),
     ("concat", {"dim": 0}, 2),

@@ -123,9 +123,9 @@ class Described:
 
 def _stored_as(arrays: Sequence[NDArray], stypes: Sequence[str]) -> list[NDArray]:
     """The arrays in the storage types that an operator asks for, where it names any."""
-    wanted = [*stypes, *[None] * len(arrays)]
+    wanted = [*stypes, *["undefined"] * len(arrays)]
     return [
-        each if stype in (each.stype, "undefined", None) else each.tostype(stype)
+        each if stype in (each.stype, "undefined") else each.tostype(stype)
         for each, stype in zip(arrays, wanted, strict=False)
     ]
 

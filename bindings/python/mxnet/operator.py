@@ -77,7 +77,7 @@ class CustomOpProp:
         return in_type, *([in_type[0]] * len(names) for names in lists)
 
     def infer_storage_type(self, in_stype: list[str]) -> tuple[Sequence[str], ...]:
-        """The same for storage types, which the inputs are converted to. By default all are dense."""
+        """The same for storage types, which the inputs are converted to; dense by default."""
         lists = (in_stype, self.list_outputs(), self.list_auxiliary_states())
         return tuple(["default"] * len(names) for names in lists)
 

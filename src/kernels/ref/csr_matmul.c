@@ -43,7 +43,9 @@ static int run(const mx_call *call) {
       call->in[1]->data, call->in[2]->data,
       out->data,         mx_array_size(call->in[2]) - 1,
       out->shape.dim[1], transposed ? params->columns : dense->shape.dim[params->transpose_b]};
-  if (transposed) // each thread reads all of the matrix, which only wide rows repay
+  if (transposed && job.width == 1)
+    MX_BY_WIDE(out->dtype, spread_column)(&job);
+  else if (transposed) // each thread reads all of the matrix, which only wide rows repay
     mx_parallel_for(params->columns,
                     job.width >= 8 && count > mx_grain_for(job.width) ? 1 : INT64_MAX,
                     MX_BY_WIDE(out->dtype, spread_rows), &job);

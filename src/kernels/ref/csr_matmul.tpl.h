@@ -66,17 +66,30 @@ MX_VECTORIZED static void TYPED(spread_rows)(void *context, int64_t begin, int64
   memset(out + begin * job.width, 0, (end - begin) * job.width * sizeof *out);
   for (int64_t row = 0; row < job.rows; row++) {
     const element *restrict from = (const element *)job.dense + row * job.width;
-    for (int64_t i = job.starts[row]; i < job.starts[row + 1]; i++) {
-      if ((uint64_t)job.columns[i] - begin >= (uint64_t)(end - begin))
+    const element *values = job.values;
+    for (int64_t i = job.starts[row], last = job.starts[row + 1]; i < last; i++) {
+      int64_t column = job.columns[i];
+      if ((uint64_t)column - begin >= (uint64_t)(end - begin))
         continue;
-      element *restrict to = out + job.columns[i] * job.width,
-                        value = ((const element *)job.values)[i];
-      if (job.width == 1)
-        *to += value * *from;
-      else
-        for (int64_t k = 0; k < job.width; k++)
-          to[k] += value * from[k];
+      element *restrict to = out + column * job.width, value = values[i];
+      for (int64_t k = 0; k < job.width; k++)
+        to[k] += value * from[k];
     }
+  }
+}
+
+// The same where the dense matrix is one column, on one thread.
+static void TYPED(spread_column)(const product *job) {
+  const element *values = job->values, *dense = job->dense;
+  const int64_t *columns = job->columns, *starts = job->starts;
+  element *restrict out = memset(job->out, 0, job->depth * sizeof *out);
+  uint64_t depth = job->depth;
+  for (int64_t row = 0; row < job->rows; row++) {
+    element factor = dense[row];
+#pragma GCC unroll 4
+    for (int64_t i = starts[row], last = starts[row + 1]; i < last; i++)
+      if ((uint64_t)columns[i] < depth)
+        out[columns[i]] += values[i] * factor;
   }
 }
 

@@ -41,5 +41,5 @@ def test_sampled_softmax(tmp_path):
     (tmp_path / "text").write_text("\n".join(lines))
     options = "--epochs 12 --width 32 --samples 60 --steps 8 --batch-size 16 --learning-rate 0.02"
     printed = run("sampled_softmax.py", tmp_path / "text", *options.split())
-    # A line of four words has one free choice: 100 ** (1 / 4) = 3.2. Guessing by frequency gives 126.
+    # A line of four words has one free choice: 100 ** (1 / 4) = 3.2. Frequency alone gives 126.
     assert float(re.findall(r"perplexity ([\d.]+)", printed)[-1]) < 5

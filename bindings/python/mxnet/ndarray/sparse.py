@@ -126,8 +126,8 @@ class BaseSparseNDArray(NDArray):
 class CSRNDArray(BaseSparseNDArray):
     """A matrix in compressed sparse rows. Make one with `csr_matrix`.
 
-    Row i has the values `data[indptr[i]:indptr[i + 1]]`, in the ascending columns that the same part
-    of `indices` gives.
+    Row i has the values `data[indptr[i]:indptr[i + 1]]`, in the ascending columns that the same
+    part of `indices` gives.
     """
 
     __slots__ = ()

@@ -52,8 +52,9 @@ def var(
 ) -> Symbol:
     """An input of a graph.
 
-    `shape`, `dtype` and the storage type `stype` serve inference. `lr_mult` and `wd_mult` scale the learning rate and the
-    weight decay, and `init` is the initializer. Other keywords must be spelled `__key__`.
+    `shape`, `dtype` and the storage type `stype` serve inference. `lr_mult` and `wd_mult` scale
+    the learning rate and the weight decay, and `init` is the initializer. Other keywords must be
+    spelled `__key__`.
     """
     if not isinstance(name, str):
         raise TypeError(f"the name of a variable must be a string, not {name!r}")

@@ -53,7 +53,7 @@ def rand_sparse_ndarray(
 ) -> tuple[NDArray, tuple[Any, ...]]:
     """Return a sparse array with values from 0 to 1, and its parts.
 
-    The parts are NumPy's (data, indices) for row_sparse, and NDArrays (indptr, indices, data) for csr.
+    Those are NumPy's (data, indices) for row_sparse, and NDArrays (indptr, indices, data) for csr.
 
     Args:
         density: The share of rows, or of a csr array's elements, that is stored; by default random.
@@ -114,7 +114,7 @@ def create_sparse_array_zd(
     modifier_func: Modifier = None,
     shuffle_csr_indices: bool = False,
 ) -> NDArray:
-    """Like `create_sparse_array`, but a row_sparse array has only the rows `rsp_indices`, if any."""
+    """Like `create_sparse_array`, but a row_sparse array has only the rows `rsp_indices`."""
     density = 0.0 if stype == "row_sparse" else density
     return create_sparse_array(
         shape, stype, data_init, rsp_indices, dtype, modifier_func, density, shuffle_csr_indices
