@@ -1,5 +1,6 @@
 """Settings for all of the Python tests."""
 
+import contextlib
 import os
 
 # The library reads this as it loads. Fresh memory then holds NaN, so an unwritten element shows.
@@ -15,3 +16,10 @@ def seeded():
     """Starts each test with the same random numbers, whichever tests ran before it."""
     np.random.seed(0)
     mx.random.seed(0)
+
+
+@pytest.fixture(autouse=True)
+def without_earlier_failures():
+    """`waitall` would raise a kernel's failure that an earlier test left unread."""
+    with contextlib.suppress(mx.MXNetError):
+        mx.nd.waitall()

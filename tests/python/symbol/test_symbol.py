@@ -1,6 +1,5 @@
 """Composing symbols, their names and attributes, and inference."""
 
-import contextlib
 import copy
 import json
 import pickle
@@ -172,8 +171,6 @@ def test_the_current_scopes_can_be_assigned_for_one_thread():
 
 
 def test_waitall_does_not_repeat_a_failure_that_was_raised():
-    with contextlib.suppress(mx.MXNetError):
-        mx.nd.waitall()  # what earlier tests left unread
     unread, read = (mx.nd.random.normal(0, -1, (2,)) for _ in range(2))
     with pytest.raises(mx.MXNetError, match="scale"):
         read.asnumpy()
