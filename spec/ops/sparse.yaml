@@ -68,7 +68,8 @@
   dtypes: {output: int64}
   compose: |
     matrix = stored_as(data, "csr")
-    sum(with_values(matrix, ones(stored_indices(matrix).shape, int64)), axis=None if axis is None else [axis])
+    axes = [0, 1] if axis is None else [axis_in(axis, 2)]
+    finish_reduction(stored_total(matrix, ones(stored_indices(matrix).shape, int64), axes), axes, False)
   sparse: compose
   grad: none
   checks: *only_sparse
