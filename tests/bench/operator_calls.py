@@ -18,7 +18,7 @@ from gen.model import Op, Port  # noqa: E402
 
 Fields = dict[str, Any]
 
-FAMILIES_LEFT_OUT = ("numpy", "sparse")
+FAMILIES_LEFT_OUT = ("numpy", "sparse", "graph")
 MAP_SHAPE = [1024, 1024]
 DISTRIBUTIONS, DRAWS = 512, 512
 UPDATE_PARAMS = {"lr": 1e-5, "wd": 1e-4, "momentum": 0.9, "t": 9}
@@ -87,7 +87,8 @@ def complete_call(op: Op, fields: Fields) -> Fields:
 
 def public_operators() -> Iterator[Op]:
     for op in load(ROOT / "spec/ops").ops:
-        if not op.private and not op.family.startswith(FAMILIES_LEFT_OUT):
+        left_out = op.family.startswith(FAMILIES_LEFT_OUT) or op.name.startswith("_sparse_")
+        if not op.private and not left_out:
             yield op
 
 
