@@ -60,7 +60,7 @@ class Calls(Body):
         for value in given:
             (self.extend if value.type == "tensors" else self.append)(inputs, value)
         if op.count:
-            named[op.count] = Value(f"{inputs.length} - {len(fixed)}", "int")
+            named[op.count] = Value(inputs.length, "int")
         return [inputs.code]
 
     def call_op(self, name: str, *positional: Value, **named: Value) -> Value:

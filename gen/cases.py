@@ -128,7 +128,7 @@ def _call(op: Op, rules: Rules, label: str, fields: dict[str, Any], plain: str) 
         for given in (rest.pop(port.name) if port.variadic else [rest.pop(port.name)])
     ]
     if any(param.name == op.count and param.required for param in op.params):
-        rest.setdefault(str(op.count), len(call["inputs"]) - len(op.inputs) + 1)
+        rest.setdefault(str(op.count), len(call["inputs"]))
     if unknown := set(rest) - {param.name for param in op.params}:
         raise SpecError(f"{label} has {min(unknown)}, which is not an input or a parameter")
     if unknown := set(call["checks"]) - set(CHECKS):

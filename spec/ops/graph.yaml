@@ -52,19 +52,19 @@
   doc: >
     Takes a graph and then ascending lists of vertices. Gives for each list the graph among those
     vertices, with vertices and edges numbered from 0.
-  inputs: ["*data"]
+  inputs: [graph, "*data"]
   params:
     num_args: int in 2.. | The number of inputs.
     return_mapping: &return_mapping bool | Then also give each graph with the edges' original ids.
   count: num_args
   num_outputs: max(num_args - 1, 1) * (1 + return_mapping)
-  dtypes: {data: any, output: int64}
-  compose: renumbered([among(data[0], as_vertices(each), as_vertices(each)) for each in data[1:]], return_mapping)
+  dtypes: {graph: any, data: any, output: int64}
+  compose: renumbered([among(graph, as_vertices(each), as_vertices(each)) for each in data], return_mapping)
   sparse: compose
   grad: none
-  checks: &one_list {<<: *on_graphs, signature: MXNet 1.9.1 lists the first inputs apart but takes them in the one list.}
+  checks: *on_graphs
   examples:
-    - {data: [[[0, 7, 8], [5, 0, 0], [6, 9, 0]], [0, 2]], return_mapping: true, gives: [[[0, 0], [1, 0]], [[0, 8], [6, 0]]]}
+    - {graph: [[0, 7, 8], [5, 0, 0], [6, 9, 0]], data: [[0, 2]], return_mapping: true, gives: [[[0, 0], [1, 0]], [[0, 8], [6, 0]]]}
 
 - name: _contrib_dgl_graph_compact
   doc: >
@@ -133,7 +133,7 @@
     chosen at random. It gives, each for all the lists in turn: the vertices reached, ascending, in
     max_num_vertices places that are followed by their number; a graph whose row k has the chosen
     edges of the k-th of those; and their distances from the seeds. Unused places hold 0.
-  inputs: ["*seed_arrays"]
+  inputs: [csr_matrix, "*seed_arrays"]
   params: &walk
     num_args: int in 2.. | The number of inputs.
     num_hops: int in 0.. = 1 | How far to walk from the seeds.
@@ -141,31 +141,31 @@
     max_num_vertices: int in 1.. = 100 | The most vertices. An edge to one that finds no place is left out.
   count: num_args
   num_outputs: 3 * max(num_args - 1, 1)
-  dtypes: {seed_arrays: any, output: int64}
-  compose: sampled_graphs(seed_arrays[0], None, seed_arrays[1:], num_hops, num_neighbor, max_num_vertices)
+  dtypes: {csr_matrix: any, seed_arrays: any, output: int64}
+  compose: sampled_graphs(csr_matrix, None, seed_arrays, num_hops, num_neighbor, max_num_vertices)
   sparse: compose
   grad: none
-  checks: *one_list
+  checks: *on_graphs
   examples:
-    - {seed_arrays: [[[0, 7], [5, 0]], [1]], max_num_vertices: 2, gives: [[0, 1, 2], [[0, 0], [5, 0]], [1, 0]]}
+    - {csr_matrix: [[0, 7], [5, 0]], seed_arrays: [[1]], max_num_vertices: 2, gives: [[0, 1, 2], [[0, 0], [5, 0]], [1, 0]]}
 
 - name: _contrib_dgl_csr_neighbor_non_uniform_sample
   doc: |
     The same as dgl_csr_neighbor_uniform_sample, with a weight for each vertex as the second input.
     Neighbours are chosen in proportion to those, and the weights of the vertices reached come before
     the distances.
-  inputs: ["*seed_arrays"]
+  inputs: [csr_matrix, probability, "*seed_arrays"]
   params:
     <<: *walk
     num_args: int in 3.. | The number of inputs.
   count: num_args
   num_outputs: 4 * max(num_args - 2, 1)
-  dtypes: {seed_arrays: any, output: any}
+  dtypes: {csr_matrix: any, probability: any, seed_arrays: any, output: any}
   compose: |
-    weights = view(dense(seed_arrays[1]), [seed_arrays[1].size])
-    sampled_graphs(seed_arrays[0], weights, seed_arrays[2:], num_hops, num_neighbor, max_num_vertices)
+    weights = view(dense(probability), [probability.size])
+    sampled_graphs(csr_matrix, weights, seed_arrays, num_hops, num_neighbor, max_num_vertices)
   sparse: compose
   grad: none
-  checks: *one_list
+  checks: *on_graphs
   examples:
-    - {seed_arrays: [[[0, 7, 8], [5, 0, 0], [6, 0, 0]], [1, 0, 3], [0]], num_neighbor: 1, max_num_vertices: 2, gives: [[0, 2, 2], [[0, 0, 8], [0, 0, 0]], [1, 3], [0, 1]]}
+    - {csr_matrix: [[0, 7, 8], [5, 0, 0], [6, 0, 0]], probability: [1, 0, 3], seed_arrays: [[0]], num_neighbor: 1, max_num_vertices: 2, gives: [[0, 2, 2], [[0, 0, 8], [0, 0, 0]], [1, 3], [0, 1]]}

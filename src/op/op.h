@@ -105,7 +105,7 @@ struct mx_op {
   int param_count;
   size_t params_size;
   const void *defaults;
-  const mx_param *count_param;  // holds the number of variadic inputs
+  const mx_param *count_param;  // holds the number of inputs, if they vary
   const mx_param *device_param; // places an operator that has no inputs
   const mx_param *layout_param; // says that the first input and output are channels-last
   bool prefers_channels_last;

@@ -179,11 +179,12 @@ static int store_any(const mx_param *param, const mx_arg *arg, void *field) {
 }
 
 static int store_count(const mx_op *op, const mx_arg *arg, int input_count, int64_t *field) {
-  int variadic = input_count - (op->input_count - 1);
-  *field = variadic;
+  *field = input_count;
   if (arg->kind != MX_ARG_DEFAULT)
     MX_TRY(store_any(op->count_param, arg, field));
-  return *field == variadic ? 0 : mx_fail("%d inputs were given, not %ld", variadic, (long)*field);
+  return *field == input_count
+             ? 0
+             : mx_fail("%d inputs were given, not %ld", input_count, (long)*field);
 }
 
 void *mx_params_parse(const mx_op *op, mx_args args, int input_count) {

@@ -51,9 +51,10 @@ def test_declarations_agree(oracle, header):
     ours = Path(probes.paths()[1], header).read_text()
     functions = set(re.findall(r"^(?:int |const char \*)((?:MX|NN)\w+)\(", ours, re.MULTILINE))
     assert len(functions) > 10
-    for path in probes.paths()[0], library:
+    only_declared = {"MXNDArrayGetAuxType64", "MXNDArrayGetAuxNDArray64"}  # by 1.9.1
+    for path, wanted in (probes.paths()[0], functions), (library, functions - only_declared):
         listing = run("nm", "-D", "--defined-only", path)
-        assert functions <= set(listing.split())
+        assert wanted <= set(listing.split())
     # Structures and constants cannot be defined twice, so ours get other names and are compared.
     checks = []
     for name, body in re.findall(r"^struct (\w+) \{(.*?)\};", ours, re.MULTILINE | re.DOTALL):
