@@ -196,3 +196,12 @@ def test_batches_are_csr(tmp_path):
     for source in (stored(MATRIX, "csr"), scipy.sparse.csr_matrix(MATRIX)):
         _, padded = mx.io.NDArrayIter(source, batch_size=2)
         assert_holds(padded.data[0], MATRIX[[2, 0]], "csr")
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_split_batch_stays_csr(axis):
+    parts = mx.gluon.utils.split_and_load(
+        stored(MATRIX, "csr"), [mx.cpu(0), mx.cpu(1)], axis, False
+    )
+    for part, expected in zip(parts, np.array_split(MATRIX, 2, axis), strict=True):
+        assert_holds(part, expected, "csr")

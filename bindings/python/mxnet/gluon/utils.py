@@ -47,7 +47,8 @@ def split_data(
             "slices: change the batch size or pass even_split=False"
         )
     parts = (_even_part(size, num_slice, index) for index in range(num_slice))
-    return [nd.slice_axis(data, axis=batch_axis, begin=p.start, end=p.stop) for p in parts]
+    whole = (None,) * (batch_axis % data.ndim)  # `slice` keeps a csr batch sparse
+    return [nd.slice(data, (*whole, p.start), (*whole, p.stop)) for p in parts]
 
 
 def _even_part(size: int, num_parts: int, index: int) -> range:
