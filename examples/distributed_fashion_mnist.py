@@ -5,13 +5,12 @@
 Stop it at any moment and run the same command again. All workers must see both folders.
 """
 
-import argparse
 import os
 from pathlib import Path
 
 import mxnet as mx
 import numpy as np
-from fashion_mnist import accuracy, lenet, load, read
+from fashion_mnist import accuracy, lenet, load, parser_with_data, read
 from mxnet import autograd, gluon
 
 BATCH_SIZE = 64  # of all the workers together
@@ -49,13 +48,7 @@ def own_batches(samples: int, epoch: int, store: mx.kv.KVStore) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data",
-        type=Path,
-        default=Path.home() / ".mxnet/datasets/fashion-mnist",
-        help="folder that holds the data set, or to download it into",
-    )
+    parser = parser_with_data(__doc__)
     parser.add_argument("--output", type=Path, default=Path("build/distributed"))
     parser.add_argument("--epochs", type=int, default=3, help="passes over the training images")
     args = parser.parse_args()

@@ -82,14 +82,19 @@ def accuracy(net: gluon.Block, batches: gluon.data.DataLoader, device: mx.Contex
     return metric.get()[1]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_with_data(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--data",
         type=Path,
         default=Path.home() / ".mxnet/datasets/fashion-mnist",
         help="folder that holds the data set, or to download it into",
     )
+    return parser
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
     parser.add_argument("--output", type=Path, default=Path("build/demo"), help="model's folder")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the training images")
     parser.add_argument("--seed", type=int, default=1, help="seed of the weights and the shuffle")

@@ -3,15 +3,13 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "kernels/buckets.h"
 #include "kernels/lines.h"
 #include "op/kernel.h"
 #include "ops/order.h"
 
 // Entries are ordered by key and then by position, so no two are equal and any sort is stable.
-typedef struct {
-  uint64_t key;
-  int64_t position;
-} entry;
+typedef mx_keyed entry;
 
 typedef struct {
   const mx_array *data;
@@ -106,13 +104,8 @@ static const entry *bucket_sort(entry *items, entry *spare, int64_t count) {
   for (int64_t i = 1; i < count; i++)
     differing |= items[i].key ^ items[0].key;
   int shift = 64 - BITS - __builtin_clzll(differing);
-  int64_t places[BUCKETS + 1] = {0};
-  for (int64_t i = 0; i < count; i++)
-    places[(items[i].key >> shift) % BUCKETS + 1]++;
-  for (int bucket = 1; bucket < BUCKETS; bucket++)
-    places[bucket] += places[bucket - 1];
-  for (int64_t i = 0; i < count; i++)
-    spare[places[(items[i].key >> shift) % BUCKETS]++] = items[i];
+  int64_t places[BUCKETS + 1];
+  mx_deal(spare, items, count, shift, BITS, places);
   for (int64_t bucket = 0, begin = 0; bucket < BUCKETS; begin = places[bucket++]) {
     int64_t size = places[bucket] - begin;
     if (merge_sort(spare + begin, items + begin, size) != spare + begin)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "kernels/buckets.h"
 #include "kernels/csr.h"
 #include "op/kernel.h"
 #include "ops/sparse_parts.h"
@@ -38,22 +39,13 @@ static int unique_by_table(const mx_call *call, int64_t size, int64_t *places) {
   return 0;
 }
 
-typedef struct {
-  int64_t key, from;
-} tagged;
-
 // Sorts by radix, back and forth between the two lists, and gives the one that ends up sorted.
-static tagged *sort_by_radix(tagged *items, tagged *spare, int64_t count, int64_t size) {
+static mx_keyed *sort_by_radix(mx_keyed *items, mx_keyed *spare, int64_t count, int64_t size) {
   enum { BITS = 8, DIGITS = 1 << BITS };
   for (int shift = 0; shift < 64 && (size - 1) >> shift; shift += BITS) {
-    int64_t next[DIGITS + 1] = {0};
-    for (int64_t i = 0; i < count; i++)
-      next[(items[i].key >> shift) % DIGITS + 1]++;
-    for (int digit = 1; digit < DIGITS; digit++)
-      next[digit] += next[digit - 1];
-    for (int64_t i = 0; i < count; i++)
-      spare[next[(items[i].key >> shift) % DIGITS]++] = items[i];
-    tagged *sorted = spare;
+    int64_t ends[DIGITS + 1];
+    mx_deal(spare, items, count, shift, BITS, ends);
+    mx_keyed *sorted = spare;
     spare = items;
     items = sorted;
   }
@@ -62,11 +54,11 @@ static tagged *sort_by_radix(tagged *items, tagged *spare, int64_t count, int64_
 
 static int unique_by_sorting(const mx_call *call, int64_t size, int64_t *places) {
   const int64_t *keys = call->in[0]->data, count = mx_array_size(call->in[0]);
-  tagged *items = mx_scratch(2 * count * sizeof *items);
+  mx_keyed *items = mx_scratch(2 * count * sizeof *items);
   MX_TRY(!items);
   for (int64_t i = 0; i < count; i++) {
     MX_TRY(check_inside(keys[i], size));
-    items[i] = (tagged){keys[i], i};
+    items[i] = (mx_keyed){keys[i], i};
   }
   items = sort_by_radix(items, items + count, count, size);
   int64_t found = 0;
@@ -74,11 +66,11 @@ static int unique_by_sorting(const mx_call *call, int64_t size, int64_t *places)
     if (i == 0 || items[i].key != items[found - 1].key)
       items[found++].key = items[i].key;
     if (places)
-      places[items[i].from] = found - 1;
+      places[items[i].position] = found - 1;
   }
   int64_t *distinct = mx_size_vector(call->out[0], found);
   for (int64_t i = 0; distinct && i < found; i++)
-    distinct[i] = items[i].key;
+    distinct[i] = (int64_t)items[i].key;
   return distinct ? 0 : -1;
 }
 
