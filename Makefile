@@ -166,6 +166,9 @@ ifneq ($(if $(ROWS),$(findstring operators,$(ROWS)),all),)
 	@$(ACTIVATED) python tests/bench/operators.py --mxnet $(ORACLE)/bin/python
 endif
 
+# The fuzzers, the other long tests, the site and the packages keep their rules beside their files.
+include $(wildcard tests/*/rules.mk docs/rules.mk packaging/rules.mk)
+
 environment: build/activate ## Install the pinned tools and write build/activate, without building
 
 clean: ## Remove build/; the environments stay in the cache folder
