@@ -32,6 +32,7 @@ typedef void *AtomicSymbolHandle;
 typedef void *CachedOpHandle;
 typedef void *ExecutorHandle;
 typedef void *KVStoreHandle;
+typedef void *RtcHandle;
 typedef void *CudaModuleHandle;
 typedef void *CudaKernelHandle;
 typedef void *ProfileHandle;
@@ -294,6 +295,57 @@ int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle *out);
 int MXCustomFunctionRecord(int num_inputs, NDArrayHandle *inputs, int num_outputs,
                            NDArrayHandle *outputs, struct MXCallbackList *callbacks);
 
+// ---- Custom operators, which the operator "Custom" finds by its parameter op_type
+
+// Every callback returns 0 for a failure, and gets as `state` the context at its own place in the
+// list. What it hands back need last only until it is next called. "Tensors" are the arguments,
+// then the outputs, then the auxiliary states.
+
+// The places in the list that describes an operator. The last three are optional.
+enum CustomOpPropCallbacks {
+  kCustomOpPropDelete,
+  kCustomOpPropListArguments,
+  kCustomOpPropListOutputs,
+  kCustomOpPropListAuxiliaryStates,
+  kCustomOpPropInferShape,
+  kCustomOpPropDeclareBackwardDependency,
+  kCustomOpPropCreateOperator,
+  kCustomOpPropInferType,
+  kCustomOpPropInferStorageType,
+  kCustomOpPropBackwardInferStorageType
+};
+// The places in the list that CustomOpCreateFunc fills.
+enum CustomOpCallbacks { kCustomOpDelete, kCustomOpForward, kCustomOpBackward };
+
+// Fills `callbacks` for the parameters of one node or call.
+typedef int (*CustomOpPropCreator)(const char *op_type, int num_kwargs, const char **keys,
+                                   const char **values, struct MXCallbackList *callbacks);
+typedef int (*CustomOpDelFunc)(void *state);
+// Gives a list of names that ends with NULL.
+typedef int (*CustomOpListFunc)(char ***names, void *state);
+// These are shown what is known of the arguments, and fill in all the tensors.
+typedef int (*CustomOpInferShapeFunc)(int num_tensors, int *ndims, int **shapes, void *state);
+typedef int (*CustomOpInferTypeFunc)(int num_tensors, int *types, void *state);
+typedef int (*CustomOpInferStorageTypeFunc)(int num_tensors, int *stypes, void *state);
+// The tags are those of CustomOpFBFunc.
+typedef int (*CustomOpBackwardInferStorageTypeFunc)(int num_tensors, int *stypes, int *tags,
+                                                    void *state);
+// Picks, from the ids in the three lists, the arrays that the backward callback needs.
+typedef int (*CustomOpBwdDepFunc)(const int *out_grad, const int *in_data, const int *out_data,
+                                  int *num_deps, int **rdeps, void *state);
+// Makes an instance for inputs of these shapes and dtypes, on a device such as "cpu(0)".
+typedef int (*CustomOpCreateFunc)(const char *ctx, int num_inputs, unsigned **shapes,
+                                  const int *ndims, const int *dtypes,
+                                  struct MXCallbackList *callbacks, void *state);
+// Each array is tagged as an argument (0), an output (1), an argument's gradient (2), an output's
+// gradient (3) or an auxiliary state (4). `reqs` has a request for each array that is to be
+// written. The callback frees the handles.
+typedef int (*CustomOpFBFunc)(int size, void **ptrs, int *tags, const int *reqs, int is_train,
+                              void *state);
+
+// Replaces any operator of that type.
+int MXCustomOpRegister(const char *op_type, CustomOpPropCreator creator);
+
 // ---- Symbols
 
 int MXSymbolCreateVariable(const char *name, SymbolHandle *out);
@@ -343,6 +395,9 @@ int MXSymbolGetInternals(SymbolHandle symbol, SymbolHandle *out);
 int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle *out);
 // A symbol for each variable.
 int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle **inputs, int *input_size);
+// Cuts `sym` off from the nodes whose __subgraph_name__ is not that of its first output: variables
+// take their places. Gives a symbol for each value that was cut off.
+int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle **inputs, int *input_size);
 int MXSymbolGetNumOutputs(SymbolHandle symbol, uint32_t *output_count);
 int MXSymbolListOutputs(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array);
 int MXSymbolListArguments(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array);
@@ -414,6 +469,38 @@ int MXSymbolInferTypePartial(SymbolHandle sym, uint32_t num_args, const char **k
                              const int **in_type_data, uint32_t *out_type_size,
                              const int **out_type_data, uint32_t *aux_type_size,
                              const int **aux_type_data, int *complete);
+
+// ---- Quantizing and partitioning graphs
+
+// A copy that computes in 8 bits, and the names of the outputs whose ranges are to be calibrated.
+// The offline parameters are read already quantized. `quantized_dtype` is "auto", "int8" or
+// "uint8", the mode "smart" or "full", and the granularity "tensor-wise" or "channel-wise".
+int MXQuantizeSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle, const int *dev_type,
+                     uint32_t num_excluded_sym_names, const char **excluded_sym_names,
+                     uint32_t num_excluded_op_names, const char **excluded_op_names,
+                     uint32_t num_offline, const char **offline_params, const char *quantized_dtype,
+                     bool calib_quantize, const char *quantize_mode,
+                     const char *quantize_granularity, uint32_t *out_num_calib_names,
+                     const char ***out_calib_names);
+// A copy in which those outputs have fixed ranges.
+int MXSetCalibTableToQuantizedSymbol(SymbolHandle qsym_handle, uint32_t num_layers,
+                                     const char **layer_names, const float *low_quantiles,
+                                     const float *high_quantiles, SymbolHandle *ret_sym_handle);
+// A copy in which the backend has grouped nodes into subgraphs.
+int MXGenBackendSubgraph(SymbolHandle sym_handle, const char *backend,
+                         SymbolHandle *ret_sym_handle);
+// The same, with options, and with arrays or descriptions of the inputs. It also gives the
+// arguments and auxiliary states that the backend has added.
+int MXOptimizeForBackend(
+    SymbolHandle sym_handle, const char *backend_name, int dev_type, SymbolHandle *ret_sym_handle,
+    mx_uint args_len, NDArrayHandle *in_args_handle, mx_uint aux_len, NDArrayHandle *in_aux_handle,
+    mx_uint num_options, const char **keys, const char **vals, uint32_t num_input_shapes,
+    const char **input_shape_names, const int64_t *input_shape_data,
+    const uint32_t *input_shape_idx, uint32_t num_input_dtypes, const char **input_dtype_names,
+    const int *input_dtypes, uint32_t num_input_stypes, const char **input_stype_names,
+    const int *input_stypes, bool skip_infer, int *new_args_cnt, NDArrayHandle **new_args_handle,
+    char ***new_arg_names_handle, int *new_aux_cnt, NDArrayHandle **new_aux_handle,
+    char ***new_aux_names_handle);
 
 // ---- CachedOp: a graph that is called like an operator, from any number of threads
 
@@ -697,6 +784,28 @@ int MXRtcCudaKernelFree(CudaKernelHandle handle);
 int MXRtcCudaKernelCall(CudaKernelHandle handle, int dev_id, void **args, uint32_t grid_dim_x,
                         uint32_t grid_dim_y, uint32_t grid_dim_z, uint32_t block_dim_x,
                         uint32_t block_dim_y, uint32_t block_dim_z, uint32_t shared_mem);
+
+// ---- These always fail, and say why
+
+// Plug-ins are compiled against MXNet's C++ classes.
+int MXLoadLib(const char *path, unsigned verbose);
+
+typedef struct ConfigSpaces {
+  int spaces_size;
+  char **spaces_key;
+  struct ConfigSpace *spaces_val;
+} ConfigSpaces;
+int MXLoadTVMOp(const char *libpath);
+int MXLoadTVMConfig(ConfigSpaces config);
+
+// The forerunners of MXRtcCuda*, which 1.9.1 refuses too.
+int MXRtcCreate(char *name, uint32_t num_input, uint32_t num_output, char **input_names,
+                char **output_names, NDArrayHandle *inputs, NDArrayHandle *outputs, char *kernel,
+                RtcHandle *out);
+int MXRtcPush(RtcHandle handle, uint32_t num_input, uint32_t num_output, NDArrayHandle *inputs,
+              NDArrayHandle *outputs, uint32_t gridDimX, uint32_t gridDimY, uint32_t gridDimZ,
+              uint32_t blockDimX, uint32_t blockDimY, uint32_t blockDimZ);
+int MXRtcFree(RtcHandle handle);
 
 #ifdef __cplusplus
 }
