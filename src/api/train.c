@@ -6,23 +6,12 @@
 
 #define SETTINGS ((mx_settings){num_params, keys, vals})
 
-// A handle's type is known by its destructor.
-static bool is_a(const void *handle, void (*destroy)(void *self)) {
-  return handle && ((const mx_object *)handle)->destroy == destroy;
+// mx_named_arrays_borrow, for a list whose handles are not yet known to be arrays.
+static int borrow(mx_named_arrays *list, const MXTrainArrays *given) {
+  if (given && given->arrays && given->count > 0)
+    MX_ALLOW_HANDLES(ARRAY, given->arrays, given->count);
+  return mx_named_arrays_borrow(list, given);
 }
-
-// Each returns from the entry point if its argument is unfit.
-#define NEED_HANDLE(type, argument) \
-  do { \
-    if (!is_a(argument, mx_##type##_destroy)) \
-      return mx_fail("%s: %s is %s", __func__, #argument, \
-                     (argument) ? "not a handle of type " #type : "NULL"); \
-  } while (0)
-#define ALLOW_HANDLE(type, argument) \
-  do { \
-    if (argument) \
-      NEED_HANDLE(type, argument); \
-  } while (0)
 
 static int give(void *made, void **out) {
   *out = made;
@@ -30,6 +19,9 @@ static int give(void *made, void **out) {
 }
 
 int MXTrainFree(void *handle) {
+  mx_c_kind kind = mx_c_kind_of(handle);
+  if (handle && (kind < MX_C_INITIALIZER || kind == MX_C_NO_HANDLE))
+    return mx_c_refuse_handle("handle", handle, "an object of c_train_api.h");
   mx_release(handle);
   return 0;
 }
@@ -42,7 +34,7 @@ int MXTrainInitializerCreate(const char *name, int num_params, const char *const
 
 int MXTrainInitializerFill(TrainInitializerHandle initializer, const char *name,
                            NDArrayHandle array) {
-  NEED_HANDLE(initializer, initializer);
+  MX_NEED_HANDLE(INITIALIZER, initializer);
   MX_NEED_ARRAY(array);
   return mx_initializer_fill(initializer, name, array);
 }
@@ -54,7 +46,7 @@ int MXTrainScheduleCreate(const char *name, int num_params, const char *const *k
 }
 
 int MXTrainScheduleGetRate(TrainScheduleHandle schedule, int64_t num_update, double *rate) {
-  NEED_HANDLE(schedule, schedule);
+  MX_NEED_HANDLE(SCHEDULE, schedule);
   MX_NEED(rate);
   if (num_update < 0)
     return mx_fail("num_update is negative");
@@ -68,14 +60,14 @@ int MXTrainOptimizerCreate(const char *name, int num_params, const char *const *
                            const char *const *vals, TrainScheduleHandle schedule,
                            TrainOptimizerHandle *out) {
   MX_NEED(name);
-  ALLOW_HANDLE(schedule, schedule);
+  MX_ALLOW_HANDLE(SCHEDULE, schedule);
   MX_NEED(out);
   return give(mx_optimizer_create(name, SETTINGS, schedule), out);
 }
 
 int MXTrainOptimizerUpdate(TrainOptimizerHandle optimizer, int index, NDArrayHandle grad,
                            NDArrayHandle weight) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   MX_NEED_ARRAY(grad);
   MX_NEED_ARRAY(weight);
   if (mx_optimizer_update(optimizer, index, grad, weight, MX_UNSCALED))
@@ -84,41 +76,42 @@ int MXTrainOptimizerUpdate(TrainOptimizerHandle optimizer, int index, NDArrayHan
 }
 
 void MXTrainOptimizerUpdater(int index, NDArrayHandle grad, NDArrayHandle weight, void *optimizer) {
-  if (MXTrainOptimizerUpdate(optimizer, index, grad, weight) && mx_c_optional(weight)) {
+  if (MXTrainOptimizerUpdate(optimizer, index, grad, weight) &&
+      mx_c_kind_of(weight) == MX_C_ARRAY && mx_c_optional(weight)) {
     mx_fault *fault = mx_fault_new();
     mx_storage_set_fault(((mx_array *)weight)->storage, fault);
     mx_release(fault);
   }
-  mx_release(grad);
-  mx_release(weight);
+  MXNDArrayFree(grad);
+  MXNDArrayFree(weight);
 }
 
 int MXTrainOptimizerSetMultipliers(TrainOptimizerHandle optimizer, int index, double lr_mult,
                                    double wd_mult) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   return mx_optimizer_set_multipliers(optimizer, index, lr_mult, wd_mult);
 }
 
 int MXTrainOptimizerGetRate(TrainOptimizerHandle optimizer, double *rate) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   MX_NEED(rate);
   *rate = mx_optimizer_rate(optimizer);
   return 0;
 }
 
 int MXTrainOptimizerSetRate(TrainOptimizerHandle optimizer, double rate) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   return mx_optimizer_set_rate(optimizer, rate);
 }
 
 int MXTrainOptimizerSaveStates(TrainOptimizerHandle optimizer, const char *path) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   MX_NEED(path);
   return mx_optimizer_save(optimizer, path);
 }
 
 int MXTrainOptimizerLoadStates(TrainOptimizerHandle optimizer, const char *path) {
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   MX_NEED(path);
   return mx_optimizer_load(optimizer, path);
 }
@@ -131,28 +124,28 @@ int MXTrainMetricCreate(const char *name, int num_params, const char *const *key
 
 int MXTrainMetricAdd(TrainMetricHandle metric, const char *name, int num_params,
                      const char *const *keys, const char *const *vals) {
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(METRIC, metric);
   MX_NEED(name);
   return mx_metric_add(metric, name, SETTINGS);
 }
 
 int MXTrainMetricUpdate(TrainMetricHandle metric, const MXTrainArrays *labels,
                         const MXTrainArrays *outputs) {
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(METRIC, metric);
   mx_named_arrays truth, guess;
-  MX_TRY(mx_named_arrays_borrow(&truth, labels) || mx_named_arrays_borrow(&guess, outputs));
+  MX_TRY(borrow(&truth, labels) || borrow(&guess, outputs));
   return mx_metric_update(metric, &truth, &guess);
 }
 
 int MXTrainMetricReset(TrainMetricHandle metric) {
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(METRIC, metric);
   mx_metric_reset(metric);
   return 0;
 }
 
 int MXTrainMetricGet(TrainMetricHandle metric, int *count, const char *const **names,
                      const double **values) {
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(METRIC, metric);
   MX_NEED(count, names, values);
   *count = mx_metric_get(metric, names, values);
   return 0;
@@ -168,7 +161,7 @@ int MXTrainIterCreateFromArrays(const MXTrainArrays *arrays, int num_params,
                                 TrainIterHandle *out) {
   MX_NEED(out);
   mx_named_arrays list;
-  MX_TRY(mx_named_arrays_borrow(&list, arrays));
+  MX_TRY(borrow(&list, arrays));
   return give(mx_iterator_of_arrays(&list, SETTINGS), out);
 }
 
@@ -181,12 +174,12 @@ int MXTrainIterCreateFromFiles(const char *name, int num_params, const char *con
 }
 
 int MXTrainIterReset(TrainIterHandle iter) {
-  NEED_HANDLE(iterator, iter);
+  MX_NEED_HANDLE(ITERATOR, iter);
   return mx_iterator_reset(iter);
 }
 
 int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad) {
-  NEED_HANDLE(iterator, iter);
+  MX_NEED_HANDLE(ITERATOR, iter);
   MX_NEED(batch, pad);
   mx_named_arrays list;
   MX_TRY(mx_iterator_next(iter, &list, pad));
@@ -196,7 +189,8 @@ int MXTrainIterNext(TrainIterHandle iter, MXTrainArrays *batch, int64_t *pad) {
 
 int MXTrainModelCreate(SymbolHandle symbol, int num_params, const char *const *keys,
                        const char *const *vals, TrainModelHandle *out) {
-  MX_NEED(symbol, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out);
   return give(mx_model_create(symbol, SETTINGS), out);
 }
 
@@ -207,7 +201,7 @@ int MXTrainModelLoad(const char *prefix, int epoch, int num_params, const char *
 }
 
 int MXTrainModelSave(TrainModelHandle model, const char *prefix, int epoch) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   MX_NEED(prefix);
   return mx_model_save(model, prefix, epoch);
 }
@@ -227,7 +221,7 @@ static mx_array *describe(const MXTrainInput *input) {
 
 int MXTrainModelBind(TrainModelHandle model, int num_inputs, const MXTrainInput *inputs,
                      int for_training) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   MX_NEED(inputs);
   mx_builder b = mx_train_builder();
   mx_named_arrays list = mx_named_arrays_held(&b, MX_MAX(num_inputs, 0));
@@ -240,20 +234,20 @@ int MXTrainModelBind(TrainModelHandle model, int num_inputs, const MXTrainInput 
 }
 
 int MXTrainModelInitParams(TrainModelHandle model, TrainInitializerHandle initializer, int force) {
-  NEED_HANDLE(model, model);
-  ALLOW_HANDLE(initializer, initializer);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_ALLOW_HANDLE(INITIALIZER, initializer);
   return mx_model_init_params(model, initializer, force);
 }
 
 int MXTrainModelSetParams(TrainModelHandle model, const MXTrainArrays *params, int allow_extra) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   mx_named_arrays list;
-  MX_TRY(mx_named_arrays_borrow(&list, params));
+  MX_TRY(borrow(&list, params));
   return mx_model_set_params(model, &list, allow_extra);
 }
 
 int MXTrainModelGetArrays(TrainModelHandle model, const char *which, MXTrainArrays *out) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   MX_NEED(which, out);
   mx_named_arrays list;
   MX_TRY(mx_model_get_arrays(model, which, 0, &list));
@@ -263,29 +257,29 @@ int MXTrainModelGetArrays(TrainModelHandle model, const char *which, MXTrainArra
 }
 
 int MXTrainModelForward(TrainModelHandle model, const MXTrainArrays *batch, int is_train) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   mx_named_arrays list;
-  MX_TRY(mx_named_arrays_borrow(&list, batch));
+  MX_TRY(borrow(&list, batch));
   return mx_model_forward(model, &list, is_train);
 }
 
 int MXTrainModelBackward(TrainModelHandle model, const MXTrainArrays *out_grads) {
-  NEED_HANDLE(model, model);
+  MX_NEED_HANDLE(MODEL, model);
   mx_named_arrays list = {0};
-  MX_TRY(out_grads && mx_named_arrays_borrow(&list, out_grads));
+  MX_TRY(out_grads && borrow(&list, out_grads));
   MX_TRY(mx_model_check_output_names(model, &list));
   return mx_model_backward(model, (mx_arrays){list.arrays, list.count});
 }
 
 int MXTrainModelUpdate(TrainModelHandle model, TrainOptimizerHandle optimizer) {
-  NEED_HANDLE(model, model);
-  NEED_HANDLE(optimizer, optimizer);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
   return mx_model_update(model, optimizer);
 }
 
 int MXTrainModelUpdateMetric(TrainModelHandle model, TrainMetricHandle metric, int64_t pad) {
-  NEED_HANDLE(model, model);
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_NEED_HANDLE(METRIC, metric);
   return mx_model_update_metric(model, metric, pad);
 }
 
@@ -293,28 +287,28 @@ int MXTrainModelFit(TrainModelHandle model, TrainIterHandle train_data, TrainIte
                     TrainInitializerHandle initializer, TrainOptimizerHandle optimizer,
                     TrainMetricHandle metric, int num_params, const char *const *keys,
                     const char *const *vals, MXTrainCallback callback, void *context) {
-  NEED_HANDLE(model, model);
-  NEED_HANDLE(iterator, train_data);
-  ALLOW_HANDLE(iterator, eval_data);
-  ALLOW_HANDLE(initializer, initializer);
-  NEED_HANDLE(optimizer, optimizer);
-  ALLOW_HANDLE(metric, metric);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_NEED_HANDLE(ITERATOR, train_data);
+  MX_ALLOW_HANDLE(ITERATOR, eval_data);
+  MX_ALLOW_HANDLE(INITIALIZER, initializer);
+  MX_NEED_HANDLE(OPTIMIZER, optimizer);
+  MX_ALLOW_HANDLE(METRIC, metric);
   mx_pass pass = {model, train_data, metric, callback, context};
   return mx_pass_fit(&pass, eval_data, initializer, optimizer, SETTINGS);
 }
 
 int MXTrainModelScore(TrainModelHandle model, TrainIterHandle data, TrainMetricHandle metric,
                       MXTrainCallback callback, void *context) {
-  NEED_HANDLE(model, model);
-  NEED_HANDLE(iterator, data);
-  NEED_HANDLE(metric, metric);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_NEED_HANDLE(ITERATOR, data);
+  MX_NEED_HANDLE(METRIC, metric);
   return mx_pass_score(&(mx_pass){model, data, metric, callback, context});
 }
 
 int MXTrainModelPredict(TrainModelHandle model, TrainIterHandle data, MXTrainCallback callback,
                         void *context, MXTrainArrays *out) {
-  NEED_HANDLE(model, model);
-  NEED_HANDLE(iterator, data);
+  MX_NEED_HANDLE(MODEL, model);
+  MX_NEED_HANDLE(ITERATOR, data);
   MX_NEED(out);
   mx_named_arrays list;
   MX_TRY(mx_pass_predict(&(mx_pass){model, data, NULL, callback, context}, &list));

@@ -4,9 +4,10 @@
 
 #include "array/gpu.h"
 #include "array/sparse.h"
+#include "base/destructors.h"
 #include "base/threads.h"
 
-static void destroy_array(void *self) {
+void mx_array_destroy(void *self) {
   mx_array *array = self;
   mx_release(array->storage);
   mx_release(array->origin);
@@ -17,7 +18,7 @@ mx_array *mx_array_describe(const mx_shape *shape, mx_dtype dtype, mx_device dev
   mx_array *array = mx_alloc_raw(sizeof *array);
   if (!array)
     return NULL;
-  mx_object_init(&array->object, destroy_array);
+  mx_object_init(&array->object, mx_array_destroy);
   array->shape = *shape;
   array->dtype = dtype;
   array->device = device;

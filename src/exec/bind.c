@@ -1,5 +1,6 @@
 // Making executors: their arrays, and where those live.
 #include "array/sparse.h"
+#include "base/destructors.h"
 #include "exec/eager.h"
 #include "exec/executor.h"
 #include "graph/infer.h"
@@ -13,7 +14,7 @@ typedef struct {
   mx_stype *stypes, *gradient_stypes; // for each value and each variable; dense unless inferred
 } binder;
 
-static void destroy_executor(void *self) {
+void mx_executor_destroy(void *self) {
   mx_executor *executor = self;
   const mx_arrays lists[] = {executor->values,   executor->gradients, executor->outputs,
                              executor->recorded, executor->ones,      executor->targets};
@@ -249,7 +250,7 @@ static int fill(binder *job, mx_symbol *symbol, const mx_placement *placement, i
 
 static mx_executor *bind(mx_symbol *symbol, const mx_placement *placement, binder job, int count,
                          bool np_shape) {
-  if (!(job.executor = mx_object_new(sizeof(mx_executor), destroy_executor)))
+  if (!(job.executor = mx_object_new(sizeof(mx_executor), mx_executor_destroy)))
     return NULL;
   job.executor->np_shape = np_shape;
   if (fill(&job, symbol, placement, count)) {

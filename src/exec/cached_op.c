@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/gpu.h"
+#include "base/destructors.h"
 #include "base/lock.h"
 #include "exec/eager.h"
 #include "exec/steady.h"
@@ -23,7 +24,7 @@ struct mx_cached_op {
   mx_frame *frames[MX_MAX_GPUS][KEPT_FRAMES]; // steady ones; idle if nothing else holds them
 };
 
-static void destroy_cached_op(void *self) {
+void mx_cached_op_destroy(void *self) {
   mx_cached_op *op = self;
   for (int i = 0; i < KEPT_PLANS; i++)
     mx_release(op->plans[i]);
@@ -36,7 +37,7 @@ static void destroy_cached_op(void *self) {
 }
 
 mx_cached_op *mx_cached_op_new(mx_symbol *symbol) {
-  mx_cached_op *op = mx_object_new(sizeof *op, destroy_cached_op);
+  mx_cached_op *op = mx_object_new(sizeof *op, mx_cached_op_destroy);
   if (op &&
       (mx_graph_open(&op->written, symbol) || mx_graph_merge_repeats(&op->graph, &op->written))) {
     mx_release(op);

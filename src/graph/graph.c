@@ -1,6 +1,8 @@
 #include "graph/graph.h"
 
-static void destroy_symbol(void *self) {
+#include "base/destructors.h"
+
+void mx_symbol_destroy(void *self) {
   mx_symbol *symbol = self;
   for (int i = 0; i < symbol->heads.count; i++)
     mx_release(symbol->heads.items[i].node);
@@ -9,7 +11,7 @@ static void destroy_symbol(void *self) {
 }
 
 mx_symbol *mx_symbol_new(void) {
-  return mx_object_new(sizeof(mx_symbol), destroy_symbol);
+  return mx_object_new(sizeof(mx_symbol), mx_symbol_destroy);
 }
 
 int mx_symbol_add(mx_symbol *symbol, mx_entry head) {

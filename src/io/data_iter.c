@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/destructors.h"
 #include "op/params.h"
 
 struct mx_data_iter {
@@ -57,7 +58,7 @@ static int leave(mx_data_iter *iter, int status) {
   return status ? mx_fail_within("%s", iter->kind->schema.name) : 0;
 }
 
-static void destroy(void *self) {
+void mx_data_iter_destroy(void *self) {
   mx_data_iter *iter = self;
   disown_if_forked(iter);
   mx_prefetcher_stop(iter->prefetcher);
@@ -81,7 +82,7 @@ static int start_reading(mx_data_iter *iter) {
 }
 
 mx_data_iter *mx_data_iter_new(const mx_data_iter_kind *kind, mx_args args) {
-  mx_data_iter *iter = mx_object_new(sizeof *iter, destroy);
+  mx_data_iter *iter = mx_object_new(sizeof *iter, mx_data_iter_destroy);
   if (!iter)
     return NULL;
   iter->kind = kind;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/destructors.h"
 #include "io/lines.h"
 #include "io/numbers.h"
 
@@ -30,7 +31,7 @@ struct mx_record_writer {
   int64_t offset;
 };
 
-static void destroy_writer(void *self) {
+void mx_record_writer_destroy(void *self) {
   mx_record_writer *writer = self;
   if (writer->descriptor >= 0)
     close(writer->descriptor);
@@ -39,7 +40,7 @@ static void destroy_writer(void *self) {
 }
 
 mx_record_writer *mx_record_writer_open(const char *path) {
-  mx_record_writer *writer = mx_object_new(sizeof *writer, destroy_writer);
+  mx_record_writer *writer = mx_object_new(sizeof *writer, mx_record_writer_destroy);
   if (!writer)
     return NULL;
   writer->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
@@ -121,13 +122,13 @@ struct mx_record_reader {
   mx_input input;
 };
 
-static void destroy_reader(void *self) {
+void mx_record_reader_destroy(void *self) {
   mx_input_close(&((mx_record_reader *)self)->input);
   free(self);
 }
 
 mx_record_reader *mx_record_reader_open(const char *path) {
-  mx_record_reader *reader = mx_object_new(sizeof *reader, destroy_reader);
+  mx_record_reader *reader = mx_object_new(sizeof *reader, mx_record_reader_destroy);
   if (!reader || mx_input_open(&reader->input, path) == 0)
     return reader;
   mx_error_wrap("cannot read %s", path);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "array/sparse.h"
+#include "base/destructors.h"
 #include "kvstore/compression.h"
 #include "kvstore/nccl.h"
 #include "kvstore/peers.h"
@@ -38,7 +39,7 @@ struct mx_kvstore {
   mx_peers *peers; // NULL unless it is distributed
 };
 
-static void destroy_store(void *self) {
+void mx_kvstore_destroy(void *self) {
   mx_kvstore *store = self;
   if (store->peers)
     store->peers->close(store->peers);
@@ -67,7 +68,7 @@ mx_kvstore *mx_kvstore_new(const char *type) {
   for (const kind *of = kinds; of < kinds + MX_COUNT(kinds); of++) {
     if (strcasecmp(type, of->name) != 0)
       continue;
-    mx_kvstore *store = mx_object_new(sizeof *store, destroy_store);
+    mx_kvstore *store = mx_object_new(sizeof *store, mx_kvstore_destroy);
     if (store && set_up(store, of) == 0)
       return store;
     mx_release(store);

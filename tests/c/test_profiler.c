@@ -18,7 +18,7 @@ static void record(void) {
     CHECK(MXProfileAdjustCounter(counter, 1) == 0);
   CHECK(MXProfileDurationStop(task) == 0);
   CHECK_FAILS(MXProfileDurationStart(counter), "not a counter");
-  CHECK_FAILS(MXProfileSetCounter(NULL, 1), "not NULL");
+  CHECK_FAILS(MXProfileSetCounter(NULL, 1), "is NULL");
   CHECK_FAILS(MXProfileCreateEvent(NULL, &domain), "name");
   CHECK(MXProfileDestroyHandle(task) == 0 && MXProfileDestroyHandle(counter) == 0);
 }

@@ -30,7 +30,7 @@ static void test_wrong_handles_are_refused(void) {
   void *empty, *sgd = optimizer_of("sgd", "", NULL);
   REQUIRE(MXNDArrayCreateNone(&empty) == 0);
   keep(empty);
-  CHECK_FAILS(MXTrainMetricReset(sgd), "not a handle of type metric");
+  CHECK_FAILS(MXTrainMetricReset(sgd), "not the handle of a metric");
   CHECK_FAILS(MXTrainMetricReset(NULL), "is NULL");
   CHECK_FAILS(MXTrainOptimizerUpdate(sgd, 0, empty, VECTOR(1)), "grad");
   CHECK_FAILS(!batches_of(LIST(empty), "batch_size=1"), "no elements");

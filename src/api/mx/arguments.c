@@ -33,13 +33,12 @@ int mx_c_check_items(const char *name, const void *const *items, int64_t count) 
 }
 
 int mx_c_check_array(const char *name, const mx_array *array) {
-  if (!array)
-    return mx_fail("%s is NULL", name);
+  MX_TRY(mx_c_check_handle(MX_C_ARRAY, name, array));
   return array->storage ? 0 : mx_fail("%s is an array without a shape or elements", name);
 }
 
 int mx_c_check_arrays(const char *name, const NDArrayHandle *handles, int64_t count) {
-  MX_TRY(mx_c_check_items(name, (const void *const *)handles, count));
+  MX_TRY(mx_c_check_handles(MX_C_ARRAY, name, handles, count, false));
   for (int i = 0; i < count; i++)
     if (!mx_c_optional(handles[i]))
       return mx_fail("%s[%d] is an array without a shape or elements", name, i);

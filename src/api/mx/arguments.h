@@ -2,6 +2,7 @@
 // mx_array, mx_symbol, mx_cached_op or mx_executor.
 #pragma once
 
+#include "api/mx/handles.h"
 #include "array/array.h"
 #include "mxnet/c_api.h"
 #include "mxnet/c_binding_api.h"

@@ -31,7 +31,7 @@ int MXAutogradMarkVariables(uint32_t num_var, NDArrayHandle *var_handles, uint32
                             NDArrayHandle *grad_handles) {
   MX_NEED_ARRAYS(var_handles, num_var);
   MX_NEED_LIST(reqs_array, num_var);
-  MX_NEED_LIST(grad_handles, num_var);
+  MX_ALLOW_HANDLES(ARRAY, grad_handles, num_var);
   for (uint32_t i = 0; i < num_var; i++) {
     int request;
     MX_TRY(mx_c_read_request(reqs_array[i], &request));
@@ -44,12 +44,14 @@ int MXAutogradMarkVariables(uint32_t num_var, NDArrayHandle *var_handles, uint32
 }
 
 int MXNDArrayGetGrad(NDArrayHandle handle, NDArrayHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   return mx_api_gradient_of(handle, (mx_array **)out);
 }
 
 int MXNDArrayGetGradState(NDArrayHandle handle, int *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   bool fresh;
   MX_TRY(mx_api_gradient_is_fresh(handle, &fresh));
   *out = fresh;
@@ -57,7 +59,7 @@ int MXNDArrayGetGradState(NDArrayHandle handle, int *out) {
 }
 
 int MXNDArraySetGradState(NDArrayHandle handle, int state) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(ARRAY, handle);
   return mx_api_set_gradient_fresh(handle, state);
 }
 
@@ -93,7 +95,8 @@ int MXAutogradBackwardEx(uint32_t num_output, NDArrayHandle *output_handles,
 }
 
 int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   return mx_api_symbol_from_tape(handle, (mx_symbol **)out);
 }
 

@@ -19,7 +19,8 @@ static int check_hint(const char *key) {
 
 int MXCreateCachedOpEx(SymbolHandle handle, int num_flags, const char **keys, const char **vals,
                        CachedOpHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_SYMBOL(handle);
+  MX_NEED(out);
   MX_NEED_ITEMS(keys, num_flags);
   MX_NEED_ITEMS(vals, num_flags);
   int statics = 0;
@@ -47,8 +48,7 @@ int MXCreateCachedOpEX(SymbolHandle handle, int num_flags, const char **keys, co
 }
 
 int MXFreeCachedOp(CachedOpHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_CACHED_OP, handle);
 }
 
 typedef struct {
@@ -63,7 +63,7 @@ static int invoke(const void *context, mx_arrays targets, mx_arrays *results) {
 
 int MXInvokeCachedOp(CachedOpHandle handle, int num_inputs, NDArrayHandle *inputs, int *num_outputs,
                      NDArrayHandle **outputs) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(CACHED_OP, handle);
   MX_NEED_ARRAYS(inputs, num_inputs);
   return mx_c_give_outputs(invoke, &(invocation){handle, mx_c_arrays(inputs, num_inputs)},
                            num_outputs, outputs);
@@ -78,7 +78,7 @@ int MXInvokeCachedOpEx(CachedOpHandle handle, int num_inputs, NDArrayHandle *inp
 
 int MXCachedOpRegisterOpHook(NDArrayHandle handle, CachedOpMonitorCallback callback,
                              bool monitor_all) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(CACHED_OP, handle);
   mx_observer observer;
   MX_TRY(mx_c_observer((mx_c_monitor){.with_operator = callback}, monitor_all, &observer));
   mx_cached_op_set_monitor(handle, observer);

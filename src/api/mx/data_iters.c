@@ -13,7 +13,7 @@ static int check_creator(DataIterCreator creator) {
   for (int i = 0; i < mx_data_iter_kind_count; i++)
     if (creator == mx_data_iter_kinds[i])
       return 0;
-  return mx_fail("%s is not the handle of an iterator's creator", creator ? "the address" : "NULL");
+  return mx_c_refuse_handle("creator", creator, "an iterator's creator");
 }
 
 int MXDataIterGetIterInfo(DataIterCreator creator, const char **name, const char **description,
@@ -41,17 +41,17 @@ int MXDataIterCreateIter(DataIterCreator creator, uint32_t num_param, const char
 }
 
 int MXDataIterFree(DataIterHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_DATA_ITER, handle);
 }
 
 int MXDataIterBeforeFirst(DataIterHandle handle) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(DATA_ITER, handle);
   return mx_data_iter_reset(handle);
 }
 
 int MXDataIterNext(DataIterHandle handle, int *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(DATA_ITER, handle);
+  MX_NEED(out);
   mx_batch batch;
   MX_TRY(mx_data_iter_next(handle, &batch));
   *out = batch.data != NULL;
@@ -60,7 +60,8 @@ int MXDataIterNext(DataIterHandle handle, int *out) {
 }
 
 static int give_array(DataIterHandle handle, bool label, NDArrayHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(DATA_ITER, handle);
+  MX_NEED(out);
   mx_batch batch;
   MX_TRY(mx_data_iter_current(handle, &batch));
   *out = mx_retain(label ? batch.label : batch.data);
@@ -77,7 +78,8 @@ int MXDataIterGetLabel(DataIterHandle handle, NDArrayHandle *out) {
 }
 
 int MXDataIterGetIndex(DataIterHandle handle, uint64_t **out_index, uint64_t *out_size) {
-  MX_NEED(handle, out_index, out_size);
+  MX_NEED_HANDLE(DATA_ITER, handle);
+  MX_NEED(out_index, out_size);
   mx_batch batch;
   MX_TRY(mx_data_iter_current(handle, &batch));
   *out_size = batch.data->shape.dim[0];
@@ -88,7 +90,8 @@ int MXDataIterGetIndex(DataIterHandle handle, uint64_t **out_index, uint64_t *ou
 }
 
 int MXDataIterGetPadNum(DataIterHandle handle, int *pad) {
-  MX_NEED(handle, pad);
+  MX_NEED_HANDLE(DATA_ITER, handle);
+  MX_NEED(pad);
   mx_batch batch;
   MX_TRY(mx_data_iter_current(handle, &batch));
   *pad = (int)batch.pad;

@@ -14,17 +14,25 @@ int MXNDArrayToDLPack(NDArrayHandle handle, DLManagedTensorHandle *out_dlpack) {
   return 0;
 }
 
+// A tensor has no mark to know it by, but the library's own handles have.
+static int check_tensor(DLManagedTensorHandle dlpack) {
+  bool is_other = !dlpack || mx_c_kind_of(dlpack) != MX_C_NO_HANDLE;
+  return is_other ? mx_c_refuse_handle("dlpack", dlpack, "a DLPack tensor") : 0;
+}
+
 int MXNDArrayFromDLPack(DLManagedTensorHandle dlpack, NDArrayHandle *out_handle) {
   return MXNDArrayFromDLPackEx(dlpack, false, out_handle);
 }
 
 int MXNDArrayFromDLPackEx(DLManagedTensorHandle dlpack, bool transient_handle,
                           NDArrayHandle *out_handle) {
-  MX_NEED(dlpack, out_handle);
+  MX_TRY(check_tensor(dlpack));
+  MX_NEED(out_handle);
   return (*out_handle = mx_dlpack_import((mx_dlpack){dlpack}, transient_handle)) ? 0 : -1;
 }
 
 int MXNDArrayCallDLPackDeleter(DLManagedTensorHandle dlpack) {
+  MX_TRY(dlpack && check_tensor(dlpack));
   mx_dlpack_delete((mx_dlpack){dlpack});
   return 0;
 }

@@ -69,7 +69,7 @@ int MXExecutorBindX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint32
                     ExecutorHandle *out) {
   MX_NEED(out);
   MX_NEED_ARRAYS(in_args, len);
-  MX_NEED_LIST(arg_grad_store, len);
+  MX_ALLOW_HANDLES(ARRAY, arg_grad_store, len);
   MX_NEED_LIST(grad_req_type, len);
   MX_NEED_ARRAYS(aux_states, aux_states_len);
   device_map map = {{dev_type, dev_id}, num_map_keys, map_keys, map_dev_types, map_dev_ids};
@@ -94,7 +94,7 @@ int MXExecutorBindEX(SymbolHandle symbol_handle, int dev_type, int dev_id, uint3
                      uint32_t len, NDArrayHandle *in_args, NDArrayHandle *arg_grad_store,
                      uint32_t *grad_req_type, uint32_t aux_states_len, NDArrayHandle *aux_states,
                      ExecutorHandle shared_exec, ExecutorHandle *out) {
-  (void)shared_exec; // all executors take their working memory from one pool
+  MX_ALLOW_HANDLE(EXECUTOR, shared_exec); // all executors take their working memory from one pool
   return MXExecutorBindX(symbol_handle, dev_type, dev_id, num_map_keys, map_keys, map_dev_types,
                          map_dev_ids, len, in_args, arg_grad_store, grad_req_type, aux_states_len,
                          aux_states, out);
@@ -328,6 +328,7 @@ static int simple_bind(mx_symbol *symbol, const simple_binding *given) {
            NDArrayHandle **in_args, NDArrayHandle **arg_grads, uint32_t *num_aux_states, \
            NDArrayHandle **aux_states, ExecutorHandle shared_exec_handle, ExecutorHandle *out) { \
     NEED_DESTINATION; \
+    MX_ALLOW_HANDLE(EXECUTOR, shared_exec_handle); \
     simple_binding given = { \
         {{dev_type, dev_id}, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids}, \
         PROVIDED_SHAPES(MX_C_WIDTH(Size)), \
@@ -359,7 +360,7 @@ static int check_same_devices(const device_map *map, const mx_placement *old) {
 
 static int reshape(const mx_executor *shared_exec, const device_map *map, const mx_c_shapes *given,
                    bool partial, bool may_grow, const destination *to) {
-  MX_NEED(shared_exec);
+  MX_NEED_HANDLE(EXECUTOR, shared_exec);
   MX_TRY(check_same_devices(map, &shared_exec->placement));
   mx_c_variables variables;
   mx_shape *shapes = NULL;

@@ -11,8 +11,7 @@ int MXKVStoreCreate(const char *type, KVStoreHandle *out) {
 }
 
 int MXKVStoreFree(KVStoreHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_KVSTORE, handle);
 }
 
 // Arrays with a key each: a number, or a name.
@@ -38,7 +37,7 @@ static int read_keys(keyed given, mx_args *keys) {
 static int transfer(int (*action)(mx_kvstore *, mx_args, mx_arrays), KVStoreHandle handle,
                     keyed given, int priority) {
   (void)priority;
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   mx_args keys;
   MX_TRY(read_keys(given, &keys));
   int status = action(handle, keys, mx_c_arrays(given.arrays, given.count));
@@ -49,7 +48,7 @@ static int transfer(int (*action)(mx_kvstore *, mx_args, mx_arrays), KVStoreHand
 static int exchange(int (*action)(mx_kvstore *, mx_args, mx_arrays, mx_args, mx_arrays),
                     KVStoreHandle handle, keyed in, keyed out, int priority) {
   (void)priority;
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   mx_args keys = {0}, out_keys = {0};
   int status = read_keys(in, &keys) || read_keys(out, &out_keys) ||
                action(handle, keys, mx_c_arrays(in.arrays, in.count), out_keys,
@@ -101,7 +100,7 @@ int MXKVStorePullWithSparseEx(KVStoreHandle handle, uint32_t num, const char **k
 
 static int pull_rows(KVStoreHandle handle, keyed out, const NDArrayHandle *row_ids, int priority) {
   (void)priority;
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   NDArrayHandle *rows = (NDArrayHandle *)row_ids;
   mx_args keys;
   MX_TRY(mx_c_check_arrays("row_ids", rows, out.count) || read_keys(out, &keys));
@@ -170,7 +169,7 @@ static mx_status update(void *context, const mx_arg *key, mx_array *pushed, mx_a
 
 int MXKVStoreSetUpdaterEx(KVStoreHandle handle, MXKVStoreUpdater updater,
                           MXKVStoreStrUpdater str_updater, void *updater_handle) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   if (!updater && !str_updater)
     return mx_kvstore_set_updater(handle, (mx_updater){0});
   updaters *self = MX_NEW(updaters, 1);
@@ -186,7 +185,7 @@ int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void *up
 
 int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, const char **keys,
                                     const char **vals) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   MX_NEED_ITEMS(keys, num_params);
   MX_NEED_ITEMS(vals, num_params);
   mx_strings settings = {MX_NEW(char *, 2 * (size_t)num_params)};
@@ -200,30 +199,33 @@ int MXKVStoreSetGradientCompression(KVStoreHandle handle, uint32_t num_params, c
 }
 
 int MXKVStoreGetType(KVStoreHandle handle, const char **type) {
-  MX_NEED(handle, type);
+  MX_NEED_HANDLE(KVSTORE, handle);
+  MX_NEED(type);
   *type = mx_kvstore_type(handle);
   return 0;
 }
 
 int MXKVStoreGetRank(KVStoreHandle handle, int *ret) {
-  MX_NEED(handle, ret);
+  MX_NEED_HANDLE(KVSTORE, handle);
+  MX_NEED(ret);
   *ret = mx_kvstore_rank(handle);
   return 0;
 }
 
 int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret) {
-  MX_NEED(handle, ret);
+  MX_NEED_HANDLE(KVSTORE, handle);
+  MX_NEED(ret);
   *ret = mx_kvstore_size(handle);
   return 0;
 }
 
 int MXKVStoreBarrier(KVStoreHandle handle) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   return mx_kvstore_barrier(handle);
 }
 
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(KVSTORE, handle);
   if (barrier_before_exit || mx_kvstore_size(handle) == 1)
     return 0;
   return mx_fail("the workers of an MPI job always end together");
@@ -236,7 +238,8 @@ static bool names_worker(int node_id, int rank) {
 }
 
 int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number, int timeout_sec) {
-  MX_NEED(handle, number);
+  MX_NEED_HANDLE(KVSTORE, handle);
+  MX_NEED(number);
   if (timeout_sec < 1 && mx_kvstore_size(handle) > 1)
     return mx_fail("timeout_sec must be at least 1, not %d", timeout_sec);
   bool *silent = MX_NEW(bool, mx_kvstore_size(handle));

@@ -20,6 +20,13 @@ static const function *const functions[] = {
     &(const function){"fill_element_0index", 3, NULL, ARRAYS_FIRST | ACCEPTS_EMPTY_TARGET},
 };
 
+static int check_function(FunctionHandle fun) {
+  for (int i = 0; i < MX_COUNT(functions); i++)
+    if (fun == functions[i])
+      return 0;
+  return mx_c_refuse_handle("fun", fun, "a function");
+}
+
 int MXListFunctions(uint32_t *out_size, FunctionHandle **out_array) {
   MX_NEED(out_size, out_array);
   *out_size = MX_COUNT(functions);
@@ -39,7 +46,7 @@ int MXGetFunction(const char *name, FunctionHandle *out) {
 int MXFuncGetInfo(FunctionHandle fun, const char **name, const char **description,
                   uint32_t *num_args, const char ***arg_names, const char ***arg_type_infos,
                   const char ***arg_descriptions, const char **return_type) {
-  MX_NEED(fun);
+  MX_TRY(check_function(fun));
   const function *self = fun;
   OpHandle op;
   MX_TRY(NNGetOpHandle(self->name, &op));
@@ -53,7 +60,8 @@ int MXFuncGetInfo(FunctionHandle fun, const char **name, const char **descriptio
 
 int MXFuncDescribe(FunctionHandle fun, uint32_t *num_use_vars, uint32_t *num_scalars,
                    uint32_t *num_mutate_vars, int *type_mask) {
-  MX_NEED(fun, num_use_vars, num_scalars, num_mutate_vars, type_mask);
+  MX_TRY(check_function(fun));
+  MX_NEED(num_use_vars, num_scalars, num_mutate_vars, type_mask);
   const function *self = fun;
   *num_use_vars = self->inputs;
   *num_scalars = self->scalar != NULL;
@@ -64,7 +72,8 @@ int MXFuncDescribe(FunctionHandle fun, uint32_t *num_use_vars, uint32_t *num_sca
 
 int MXFuncInvoke(FunctionHandle fun, NDArrayHandle *use_vars, float *scalar_args,
                  NDArrayHandle *mutate_vars) {
-  MX_NEED(fun, mutate_vars);
+  MX_TRY(check_function(fun));
+  MX_NEED(mutate_vars);
   const function *self = fun;
   int scalar_count = self->scalar != NULL, output_count = 1;
   MX_NEED_LIST(scalar_args, scalar_count);

@@ -37,12 +37,12 @@ int MXNDArrayCreateEx64(const int64_t *shape, int ndim, int dev_type, int dev_id
 }
 
 int MXNDArrayFree(NDArrayHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_ARRAY, handle);
 }
 
 int MXNDArrayDetach(NDArrayHandle handle, NDArrayHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   return mx_api_array_detach(handle, (mx_array **)out);
 }
 
@@ -54,7 +54,8 @@ int MXShallowCopyNDArray(NDArrayHandle src, NDArrayHandle *out) {
 
 static int give_shape(const mx_array *handle, mx_c_width width, int *out_dim,
                       const void **out_pdata) {
-  MX_NEED(handle, out_dim, out_pdata);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_dim, out_pdata);
   // This block is reused and not replaced, since programs keep the pointer over several calls.
   static _Thread_local int64_t sizes[MX_C_INT64 + 1][MX_MAX_DIMS];
   bool zero_is_unknown = width == MX_C_UINT32 || !mx_eager_builder().np_shape;
@@ -76,12 +77,14 @@ int MXNDArrayGetShapeEx64(NDArrayHandle handle, int *out_dim, const int64_t **ou
 }
 
 int MXNDArrayGetDType(NDArrayHandle handle, int *out_dtype) {
-  MX_NEED(handle, out_dtype);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_dtype);
   return mx_api_array_dtype(handle, out_dtype);
 }
 
 int MXNDArrayGetContext(NDArrayHandle handle, int *out_dev_type, int *out_dev_id) {
-  MX_NEED(handle, out_dev_type, out_dev_id);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_dev_type, out_dev_id);
   return mx_api_array_device(handle, out_dev_type, out_dev_id);
 }
 
@@ -106,7 +109,7 @@ int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void *data, size_t size) {
 }
 
 int MXNDArrayWaitToRead(NDArrayHandle handle) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(ARRAY, handle);
   return mx_c_optional(handle) ? mx_api_array_wait(handle) : 0;
 }
 

@@ -92,7 +92,7 @@ int NNSymbolGetAttr(SymbolHandle symbol, const char *key, const char **out, int 
 
 int NNSymbolSetAttrs(SymbolHandle symbol, nn_uint num_param, const char **keys,
                      const char **values) {
-  MX_NEED(symbol);
+  MX_NEED_SYMBOL(symbol);
   MX_NEED_ITEMS(keys, num_param);
   MX_NEED_ITEMS(values, num_param);
   for (nn_uint i = 0; i < num_param; i++)

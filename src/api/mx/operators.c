@@ -10,7 +10,7 @@
 int mx_c_op_id(const void *handle) {
   uintptr_t offset = (uintptr_t)handle - (uintptr_t)mx_op_infos;
   if (offset % sizeof(mx_op_info) || offset / sizeof(mx_op_info) >= (size_t)mx_op_count)
-    return mx_fail("%s is not the handle of an operator", handle ? "the address" : "NULL");
+    return mx_c_refuse_handle("creator", handle, "an operator");
   return (int)(offset / sizeof(mx_op_info));
 }
 

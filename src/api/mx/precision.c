@@ -38,7 +38,8 @@ int MXReducePrecisionSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handl
                             const char **conditional_param_names,
                             const char **conditional_param_vals, const char **model_param_names,
                             const char **arg_names) {
-  MX_NEED(sym_handle, ret_sym_handle, target_dtype);
+  MX_NEED_SYMBOL(sym_handle);
+  MX_NEED(ret_sym_handle, target_dtype);
   MX_NEED_LIST(arg_type_data, num_args);
   MX_NEED_LIST(ind_ptr, num_ind_ptr);
   MX_NEED_ITEMS(arg_names, num_args);

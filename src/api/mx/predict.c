@@ -7,8 +7,10 @@
 #include "api/mx/variables.h"
 #include "array/array_file.h"
 #include "array/sparse.h"
+#include "base/destructors.h"
 
 typedef struct {
+  mx_object object;
   mx_executor *executor;
   bool *is_weight; // for each variable
   uint32_t (*output_sizes)[MX_MAX_DIMS];
@@ -28,15 +30,16 @@ typedef struct {
   const char **output_keys;
 } model;
 
+void mx_c_predictor_destroy(void *object) {
+  predictor *self = object;
+  mx_release(self->executor);
+  free(self->is_weight);
+  free(self->output_sizes);
+  free(self);
+}
+
 int MXPredFree(PredictorHandle handle) {
-  predictor *self = handle;
-  if (self) {
-    mx_release(self->executor);
-    free(self->is_weight);
-    free(self->output_sizes);
-    free(self);
-  }
-  return 0;
+  return mx_c_free(MX_C_PREDICTOR, handle);
 }
 
 // A variable that has a value is a weight. Any other gets an array of its own, which starts as a
@@ -44,7 +47,7 @@ int MXPredFree(PredictorHandle handle) {
 static predictor *bind(const mx_c_variables *variables, mx_device device,
                        mx_array *const *initial) {
   mx_symbol *symbol = variables->graph.symbol;
-  predictor *self = MX_NEW(predictor, 1);
+  predictor *self = mx_object_new(sizeof *self, mx_c_predictor_destroy);
   if (!self || !(self->is_weight = MX_NEW(bool, variables->count)) ||
       !(self->output_sizes = mx_alloc(symbol->heads.count, sizeof *self->output_sizes)) ||
       !(self->executor = mx_executor_bind(symbol, &(mx_placement){device}, variables->bindings,
@@ -216,7 +219,8 @@ int MXPredCreateMultiThread(const char *symbol_json_str, const void *param_bytes
 int MXPredReshape(uint32_t num_input_nodes, const char **input_keys,
                   const uint32_t *input_shape_indptr, const uint32_t *input_shape_data,
                   PredictorHandle handle, PredictorHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(PREDICTOR, handle);
+  MX_NEED(out);
   MX_NEED_LIST(input_keys, num_input_nodes);
   const predictor *self = handle;
   const mx_executor *old = self->executor;
@@ -235,7 +239,8 @@ int MXPredReshape(uint32_t num_input_nodes, const char **input_keys,
 }
 
 int MXPredSetInput(PredictorHandle handle, const char *key, const float *data, uint32_t size) {
-  MX_NEED(handle, key);
+  MX_NEED_HANDLE(PREDICTOR, handle);
+  MX_NEED(key);
   const mx_executor *executor = ((predictor *)handle)->executor;
   MX_TRY(mx_c_check_names(&executor->graph, &key, 1));
   MX_EACH_NAMED(at, &executor->graph, key) {
@@ -246,12 +251,13 @@ int MXPredSetInput(PredictorHandle handle, const char *key, const float *data, u
 }
 
 int MXPredForward(PredictorHandle handle) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(PREDICTOR, handle);
   return mx_executor_forward(((predictor *)handle)->executor, false);
 }
 
 int MXPredPartialForward(PredictorHandle handle, int step, int *step_left) {
-  MX_NEED(handle, step_left);
+  MX_NEED_HANDLE(PREDICTOR, handle);
+  MX_NEED(step_left);
   if (step < 0)
     return mx_fail("there is no step %d", step);
   *step_left = 0;
@@ -259,7 +265,7 @@ int MXPredPartialForward(PredictorHandle handle, int step, int *step_left) {
 }
 
 static int find_output(PredictorHandle handle, uint32_t index, mx_array **output) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(PREDICTOR, handle);
   const mx_executor *executor = ((predictor *)handle)->executor;
   int count = executor->graph.symbol->heads.count;
   if (index >= (uint32_t)count)
@@ -292,31 +298,33 @@ int MXPredGetOutputType(PredictorHandle handle, uint32_t out_index, int *out_dty
 
 int MXPredSetMonitorCallback(PredictorHandle handle, PredMonitorCallback callback,
                              void *callback_handle, bool monitor_all) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(PREDICTOR, handle);
   return MXExecutorSetMonitorCallbackEX(((predictor *)handle)->executor, callback, callback_handle,
                                         monitor_all);
 }
 
 typedef struct {
+  mx_object object;
   mx_array_file file;
   uint32_t (*sizes)[MX_MAX_DIMS];
 } array_list;
 
+void mx_c_array_list_destroy(void *self) {
+  array_list *list = self;
+  mx_array_file_free(&list->file);
+  free(list->sizes);
+  free(list);
+}
+
 int MXNDListFree(NDListHandle handle) {
-  array_list *list = handle;
-  if (list) {
-    mx_array_file_free(&list->file);
-    free(list->sizes);
-    free(list);
-  }
-  return 0;
+  return mx_c_free(MX_C_ARRAY_LIST, handle);
 }
 
 int MXNDListCreate(const char *nd_file_bytes, int nd_file_size, NDListHandle *out,
                    uint32_t *out_length) {
   MX_NEED(out, out_length);
   MX_NEED_LIST(nd_file_bytes, nd_file_size);
-  array_list *list = MX_NEW(array_list, 1);
+  array_list *list = mx_object_new(sizeof *list, mx_c_array_list_destroy);
   int status = !list || mx_array_file_parse(nd_file_bytes, nd_file_size, &list->file) ||
                !(list->sizes = mx_alloc(list->file.count, sizeof *list->sizes));
   for (int i = 0; !status && i < list->file.count; i++) {
@@ -334,7 +342,8 @@ int MXNDListCreate(const char *nd_file_bytes, int nd_file_size, NDListHandle *ou
 
 int MXNDListGet(NDListHandle handle, uint32_t index, const char **out_key, const float **out_data,
                 const uint32_t **out_shape, uint32_t *out_ndim) {
-  MX_NEED(handle, out_key, out_data, out_shape, out_ndim);
+  MX_NEED_HANDLE(ARRAY_LIST, handle);
+  MX_NEED(out_key, out_data, out_shape, out_ndim);
   const array_list *list = handle;
   if (index >= (uint32_t)list->file.count)
     return mx_fail("a list of %d arrays has no item %u", list->file.count, index);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/mx/results.h"
+#include "base/destructors.h"
 #include "profile/profile.h"
 #include "train/settings.h"
 
@@ -77,22 +78,22 @@ int MXDumpProfile(int finished) {
 
 int MXSetProcessProfilerConfig(int num_params, const char *const *keys, const char *const *vals,
                                KVStoreHandle kvstoreHandle) {
-  (void)kvstoreHandle;
+  MX_ALLOW_HANDLE(KVSTORE, kvstoreHandle);
   return MXSetProfilerConfig(num_params, keys, vals);
 }
 
 int MXSetProcessProfilerState(int state, int profile_process, KVStoreHandle kvStoreHandle) {
-  (void)kvStoreHandle;
+  MX_ALLOW_HANDLE(KVSTORE, kvStoreHandle);
   return check_worker(profile_process) ? -1 : MXSetProfilerState(state);
 }
 
 int MXProcessProfilePause(int paused, int profile_process, KVStoreHandle kvStoreHandle) {
-  (void)kvStoreHandle;
+  MX_ALLOW_HANDLE(KVSTORE, kvStoreHandle);
   return check_worker(profile_process) ? -1 : MXProfilePause(paused);
 }
 
 int MXDumpProcessProfile(int finished, int profile_process, KVStoreHandle kvStoreHandle) {
-  (void)kvStoreHandle;
+  MX_ALLOW_HANDLE(KVSTORE, kvStoreHandle);
   return check_worker(profile_process) ? -1 : MXDumpProfile(finished);
 }
 
@@ -114,6 +115,7 @@ int MXAggregateProfileStatsPrint(const char **out_str, int reset) {
 // What a ProfileHandle is.
 typedef enum { DOMAIN, DURATION, COUNTER } role;
 typedef struct {
+  mx_object object;
   role role;
   char *category, *name;
   _Atomic int64_t value; // a counter's; or when a duration started, and 0 if it has not
@@ -121,20 +123,21 @@ typedef struct {
 
 static int check_role(const item *handle, role wanted) {
   static const char *const nouns[] = {"a domain", "a task, frame or event", "a counter"};
-  if (!handle || handle->role != wanted)
-    return mx_fail("the handle must be %s, not %s", nouns[wanted],
-                   handle ? nouns[handle->role] : "NULL");
+  MX_NEED_HANDLE(PROFILE_ITEM, handle);
+  if (handle->role != wanted)
+    return mx_fail("the handle must be %s, not %s", nouns[wanted], nouns[handle->role]);
   return 0;
 }
 
-int MXProfileDestroyHandle(ProfileHandle frame_handle) {
-  item *it = frame_handle;
-  if (it) {
-    free(it->category);
-    free(it->name);
-  }
+void mx_c_profile_item_destroy(void *self) {
+  item *it = self;
+  free(it->category);
+  free(it->name);
   free(it);
-  return 0;
+}
+
+int MXProfileDestroyHandle(ProfileHandle frame_handle) {
+  return mx_c_free(MX_C_PROFILE_ITEM, frame_handle);
 }
 
 // The category is `group` and `suffix` joined.
@@ -142,10 +145,10 @@ static int create(role kind, const char *group, const char *suffix, const char *
                   ProfileHandle *out) {
   MX_NEED(name, out);
   MX_TRY(mx_profile_check_name(name));
-  item *made = MX_NEW(item, 1);
+  item *made = mx_object_new(sizeof *made, mx_c_profile_item_destroy);
   if (!made || !(made->category = mx_format("%s%s", group, suffix)) ||
       !(made->name = mx_strdup(name))) {
-    MXProfileDestroyHandle(made);
+    mx_release(made);
     return -1;
   }
   made->role = kind;

@@ -107,7 +107,7 @@ int mx_c_give_outputs(mx_c_runner *run, const void *context, int *num_outputs,
     *outputs = mx_c_keep(MX_C_COMPUTED_ARRAYS, results.items);
     return 0;
   }
-  MX_NEED_ITEMS(*outputs, *num_outputs);
+  MX_NEED_HANDLES(ARRAY, *outputs, *num_outputs);
   mx_arrays targets = mx_c_arrays(*outputs, *num_outputs);
   bool all_have_elements = targets.count > 0;
   for (int i = 0; i < targets.count; i++)

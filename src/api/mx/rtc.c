@@ -21,14 +21,14 @@ int MXRtcCudaModuleCreate(const char *source, int num_options, const char **opti
 }
 
 int MXRtcCudaModuleFree(CudaModuleHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_CUDA_MODULE, handle);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the prototype is MXNet's
 int MXRtcCudaKernelCreate(CudaModuleHandle handle, const char *name, int num_args, int *is_ndarray,
                           int *is_const, int *arg_types, CudaKernelHandle *out) {
-  MX_NEED(handle, name, out);
+  MX_NEED_HANDLE(CUDA_MODULE, handle);
+  MX_NEED(name, out);
   MX_NEED_LIST(is_ndarray, num_args);
   MX_NEED_LIST(is_const, num_args);
   MX_NEED_LIST(arg_types, num_args);
@@ -41,14 +41,13 @@ int MXRtcCudaKernelCreate(CudaModuleHandle handle, const char *name, int num_arg
 }
 
 int MXRtcCudaKernelFree(CudaKernelHandle handle) {
-  mx_release(handle);
-  return 0;
+  return mx_c_free(MX_C_CUDA_KERNEL, handle);
 }
 
 int MXRtcCudaKernelCall(CudaKernelHandle handle, int dev_id, void **args, uint32_t grid_dim_x,
                         uint32_t grid_dim_y, uint32_t grid_dim_z, uint32_t block_dim_x,
                         uint32_t block_dim_y, uint32_t block_dim_z, uint32_t shared_mem) {
-  MX_NEED(handle);
+  MX_NEED_HANDLE(CUDA_KERNEL, handle);
   MX_NEED_ITEMS(args, mx_user_kernel_arity(handle));
   mx_user_grid grid = {
       {grid_dim_x, grid_dim_y, grid_dim_z}, {block_dim_x, block_dim_y, block_dim_z}, shared_mem};

@@ -45,7 +45,8 @@ int MXNDArrayCreateSparseEx64(int storage_type, const int64_t *shape, int ndim, 
 }
 
 int MXNDArrayGetStorageType(NDArrayHandle handle, int *out_storage_type) {
-  MX_NEED(handle, out_storage_type);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_storage_type);
   *out_storage_type = -1;
   return mx_c_optional(handle) ? mx_api_array_stype(handle, out_storage_type) : 0;
 }
@@ -55,7 +56,8 @@ int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int *out_type) {
 }
 
 int MXNDArrayGetAuxType64(NDArrayHandle handle, int64_t i, int *out_type) {
-  MX_NEED(handle, out_type);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_type);
   mx_part part;
   *out_type = MX_INT64;
   return find_part(handle, i < 0 ? -2 : i, &part);
@@ -66,21 +68,24 @@ int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle *out)
 }
 
 int MXNDArrayGetAuxNDArray64(NDArrayHandle handle, int64_t i, NDArrayHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   mx_part part;
   MX_TRY(find_part(handle, i < 0 ? -2 : i, &part));
   return mx_api_sparse_part(handle, part, (mx_array **)out);
 }
 
 int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle *out) {
-  MX_NEED(handle, out);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out);
   return ((mx_array *)handle)->stype == MX_DENSE
              ? MXNDArrayDetach(handle, out)
              : mx_api_sparse_part(handle, MX_PART_VALUES, (mx_array **)out);
 }
 
 int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata) {
-  MX_NEED(handle, out_pdata);
+  MX_NEED_HANDLE(ARRAY, handle);
+  MX_NEED(out_pdata);
   const mx_array *array = handle;
   mx_parts *parts = NULL;
   MX_TRY(array->storage && mx_storage_wait(array->storage));

@@ -4,6 +4,7 @@
 #include "api/mx/op_info.h"
 #include "api/mx/results.h"
 #include "api/mx/variables.h"
+#include "base/destructors.h"
 
 // Nodes never change, so an operator that awaits its inputs is a draft of the node, without a name
 // and on variables of its own. It answers queries as any symbol does, and composing replaces it.
@@ -19,14 +20,15 @@ static void release_heads(const mx_symbol *symbol) {
   free(symbol->heads.items);
 }
 
-static void destroy_atomic(void *self) {
+void mx_c_atomic_symbol_destroy(void *self) {
   release_heads(self);
   free(((atomic_symbol *)self)->stated_count);
   free(self);
 }
 
 static atomic_symbol *as_draft(mx_symbol *symbol) {
-  atomic_symbol *atomic = symbol->object.destroy == destroy_atomic ? (atomic_symbol *)symbol : NULL;
+  atomic_symbol *atomic =
+      symbol->object.destroy == mx_c_atomic_symbol_destroy ? (atomic_symbol *)symbol : NULL;
   return atomic && atomic->is_draft ? atomic : NULL;
 }
 
@@ -53,7 +55,7 @@ static int copy_attributes(const mx_op *op, const mx_attributes *from, const cha
 static int make_atomic(const mx_op *op, const mx_attributes *attributes, const char *count,
                        SymbolHandle *out) {
   mx_attributes uncounted = {0};
-  atomic_symbol *atomic = mx_object_new(sizeof *atomic, destroy_atomic);
+  atomic_symbol *atomic = mx_object_new(sizeof *atomic, mx_c_atomic_symbol_destroy);
   int status =
       !atomic || (count && !(atomic->stated_count = mx_strdup(count))) ||
       copy_attributes(op, attributes, NULL, &uncounted) ||
@@ -87,7 +89,8 @@ int MXSymbolCreateAtomicSymbol(AtomicSymbolCreator creator, uint32_t num_param, 
 }
 
 int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle) {
-  MX_NEED(sym_handle, ret_sym_handle);
+  MX_NEED_SYMBOL(sym_handle);
+  MX_NEED(ret_sym_handle);
   const mx_symbol *symbol = sym_handle;
   const mx_node *node = symbol->heads.count ? symbol->heads.items[0].node : NULL;
   for (int i = 1; i < symbol->heads.count; i++)
@@ -172,8 +175,8 @@ static mx_symbol *replace_variables(mx_symbol *symbol, const char *name, const c
 
 int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const char **keys,
                     SymbolHandle *args) {
-  MX_NEED(sym);
-  MX_NEED_ITEMS(args, num_args);
+  MX_NEED_SYMBOL(sym);
+  MX_NEED_HANDLES(SYMBOL, args, num_args);
   if (keys)
     MX_NEED_ITEMS(keys, num_args);
   mx_symbol *symbol = sym;
@@ -202,51 +205,57 @@ int MXSymbolCreateVariable(const char *name, SymbolHandle *out) {
 
 int MXSymbolCreateGroup(uint32_t num_symbols, SymbolHandle *symbols, SymbolHandle *out) {
   MX_NEED(out);
-  MX_NEED_ITEMS(symbols, num_symbols);
+  MX_NEED_HANDLES(SYMBOL, symbols, num_symbols);
   return mx_api_symbol_group((mx_symbols){(mx_symbol **)symbols, (int)num_symbols},
                              (mx_symbol **)out);
 }
 
 int MXSymbolFree(SymbolHandle symbol) {
-  mx_release(symbol);
-  return 0;
+  return mx_c_free(MX_C_SYMBOL, symbol);
 }
 
 int MXSymbolCopy(SymbolHandle symbol, SymbolHandle *out) {
-  MX_NEED(symbol, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out);
   if (as_draft(symbol))
     return MXGenAtomicSymbolFromSymbol(symbol, out);
   return mx_api_symbol_copy(symbol, (mx_strings){0}, (mx_symbols){0}, "", (mx_symbol **)out);
 }
 
 int MXShallowCopySymbol(SymbolHandle src, SymbolHandle *out) {
-  MX_NEED(src, out);
+  MX_NEED_SYMBOL(src);
+  MX_NEED(out);
   return as_draft(src) ? MXSymbolCopy(src, out) : MXSymbolCreateGroup(1, &src, out);
 }
 
 int MXSymbolRemoveAmpCast(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle) {
-  MX_NEED(sym_handle, ret_sym_handle);
+  MX_NEED_SYMBOL(sym_handle);
+  MX_NEED(ret_sym_handle);
   return mx_api_symbol_without_amp_casts(sym_handle, (mx_symbol **)ret_sym_handle);
 }
 
 int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char **wrt, SymbolHandle *out) {
-  MX_NEED(sym, out);
+  MX_NEED_SYMBOL(sym);
+  MX_NEED(out);
   MX_NEED_ITEMS(wrt, num_wrt);
   return mx_fail("a symbol's gradient is not a symbol: bind it, and call MXExecutorBackward");
 }
 
 int MXSymbolGetOutput(SymbolHandle symbol, uint32_t index, SymbolHandle *out) {
-  MX_NEED(symbol, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out);
   return mx_api_symbol_output(symbol, (int)MX_MIN(index, INT32_MAX), (mx_symbol **)out);
 }
 
 int MXSymbolGetInternals(SymbolHandle symbol, SymbolHandle *out) {
-  MX_NEED(symbol, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out);
   return mx_api_symbol_internals(symbol, (mx_symbol **)out);
 }
 
 int MXSymbolGetChildren(SymbolHandle symbol, SymbolHandle *out) {
-  MX_NEED(symbol, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out);
   return mx_api_symbol_children(symbol, (mx_symbol **)out);
 }
 
@@ -261,12 +270,14 @@ int MXSymbolCreateFromJSON(const char *json, SymbolHandle *out) {
 }
 
 int MXSymbolSaveToFile(SymbolHandle symbol, const char *fname) {
-  MX_NEED(symbol, fname);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(fname);
   return mx_api_symbol_save(symbol, fname);
 }
 
 int MXSymbolSaveToJSON(SymbolHandle symbol, const char **out_json) {
-  MX_NEED(symbol, out_json);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_json);
   char *json;
   MX_TRY(mx_api_symbol_format(symbol, &json));
   return mx_c_give_text(MX_C_TEXT, json, out_json);

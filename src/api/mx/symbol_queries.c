@@ -15,7 +15,8 @@ static int check_option(int option) {
 
 int NNSymbolListInputNames(SymbolHandle symbol, int option, nn_uint *out_size,
                            const char ***out_str_array) {
-  MX_NEED(symbol, out_size, out_str_array);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_size, out_str_array);
   MX_TRY(check_option(option));
   mx_strings names;
   MX_TRY(mx_api_symbol_inputs(symbol, option != AUXILIARY_STATES, option != ARGUMENTS, &names));
@@ -33,7 +34,8 @@ int MXSymbolListAuxiliaryStates(SymbolHandle symbol, uint32_t *out_size,
 
 int NNSymbolListInputVariables(SymbolHandle symbol, int option, nn_uint *out_size,
                                SymbolHandle **out_sym_array) {
-  MX_NEED(symbol, out_size, out_sym_array);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_size, out_sym_array);
   MX_TRY(check_option(option));
   mx_graph graph;
   void **found = mx_graph_open(&graph, symbol) ? NULL : MX_NEW(void *, graph.variables.count);
@@ -52,19 +54,22 @@ int NNSymbolListInputVariables(SymbolHandle symbol, int option, nn_uint *out_siz
 }
 
 int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle **inputs, int *input_size) {
-  MX_NEED(sym, inputs, input_size);
+  MX_NEED_SYMBOL(sym);
+  MX_NEED(inputs, input_size);
   return NNSymbolListInputVariables(sym, ALL_VARIABLES, (nn_uint *)input_size, inputs);
 }
 
 int MXSymbolListOutputs(SymbolHandle symbol, uint32_t *out_size, const char ***out_str_array) {
-  MX_NEED(symbol, out_size, out_str_array);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_size, out_str_array);
   mx_strings names;
   MX_TRY(mx_api_symbol_outputs(symbol, &names));
   return mx_c_give_strings(MX_C_SYMBOL_NAMES, names, out_size, out_str_array);
 }
 
 int MXSymbolGetNumOutputs(SymbolHandle symbol, uint32_t *output_count) {
-  MX_NEED(symbol, output_count);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(output_count);
   return mx_api_symbol_count_outputs(symbol, (int *)output_count);
 }
 
@@ -73,7 +78,8 @@ int MXSymbolGetName(SymbolHandle symbol, const char **out, int *success) {
 }
 
 int MXSymbolGetAttr(SymbolHandle symbol, const char *key, const char **out, int *success) {
-  MX_NEED(symbol, key, out, success);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(key, out, success);
   char *value;
   MX_TRY(mx_api_symbol_attribute(symbol, key, &value));
   *out = mx_c_keep(MX_C_TEXT, value);
@@ -82,13 +88,15 @@ int MXSymbolGetAttr(SymbolHandle symbol, const char *key, const char **out, int 
 }
 
 int MXSymbolSetAttr(SymbolHandle symbol, const char *key, const char *value) {
-  MX_NEED(symbol, key, value);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(key, value);
   return mx_api_symbol_set_attribute(symbol, key, value);
 }
 
 static int list_attributes(mx_symbol *symbol, bool all_nodes, uint32_t *out_size,
                            const char ***out) {
-  MX_NEED(symbol, out_size, out);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_size, out);
   mx_strings triples, pairs;
   MX_TRY(mx_api_symbol_attributes(symbol, all_nodes, &triples));
   mx_string_list list = {0};
@@ -142,7 +150,8 @@ static int write_graph(FILE *stream, const void *context) {
 }
 
 int MXSymbolPrint(SymbolHandle symbol, const char **out_str) {
-  MX_NEED(symbol, out_str);
+  MX_NEED_SYMBOL(symbol);
+  MX_NEED(out_str);
   mx_graph graph;
   char *text = NULL;
   size_t size;

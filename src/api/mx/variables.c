@@ -13,7 +13,7 @@ mx_symbol *mx_c_snapshot(mx_symbol *symbol) {
 
 int mx_c_variables_open(mx_c_variables *variables, mx_symbol *symbol) {
   *variables = (mx_c_variables){0};
-  MX_NEED(symbol);
+  MX_NEED_SYMBOL(symbol);
   mx_symbol *own = mx_c_snapshot(symbol);
   int status = own ? mx_graph_open(&variables->graph, own) : -1;
   mx_release(own);

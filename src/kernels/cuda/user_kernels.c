@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/cuda/driver.h"
+#include "base/destructors.h"
 #include "kernels/cuda/compile.h"
 
 enum { UNASKED_SHARED_BYTES = 48 << 10 };
@@ -39,7 +40,7 @@ static int copy_strings(mx_strings *copy, const char *first, mx_strings list) {
   return 0;
 }
 
-static void destroy_module(void *self) {
+void mx_user_module_destroy(void *self) {
   mx_user_module *module = self;
   for (int gpu = 0; gpu < MX_MAX_GPUS; gpu++) {
     if (module->loaded[gpu] && mx_gpu_wait(gpu) == 0 && mx_gpu_enter(gpu) == 0) {
@@ -65,7 +66,7 @@ static int load(mx_user_module *module) {
 }
 
 mx_user_module *mx_user_module_new(const char *source, mx_strings options, mx_strings exports) {
-  mx_user_module *module = mx_object_new(sizeof *module, destroy_module);
+  mx_user_module *module = mx_object_new(sizeof *module, mx_user_module_destroy);
   int status = !module || !(module->source = mx_strdup(source)) ||
                copy_strings(&module->options, "--include-path=" MX_CUDA_INCLUDE, options) ||
                copy_strings(&module->exports, NULL, exports) || mx_gpu_enter(0);
@@ -97,7 +98,7 @@ static int find_function(mx_user_kernel *kernel) {
   return 0;
 }
 
-static void destroy_kernel(void *self) {
+void mx_user_kernel_destroy(void *self) {
   mx_user_kernel *kernel = self;
   mx_release(kernel->module);
   free(kernel->name);
@@ -107,7 +108,7 @@ static void destroy_kernel(void *self) {
 mx_user_kernel *mx_user_kernel_new(mx_user_module *module, const char *name,
                                    const mx_user_argument *arguments, int count) {
   mx_user_kernel *kernel =
-      mx_object_new(sizeof *kernel + count * sizeof *arguments, destroy_kernel);
+      mx_object_new(sizeof *kernel + count * sizeof *arguments, mx_user_kernel_destroy);
   if (!kernel)
     return NULL;
   kernel->module = mx_retain(module);
