@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "graph/passes.h"
 #include "graph/tape.h"
 #include "kernels/chain.h"
 #include "op/kernel.h"
@@ -39,13 +40,15 @@ static mx_arrays trace(mx_plan *plan, const mx_graph *graph) {
   mx_arrays inputs = start_whole(&whole, plan);
   mx_arrays outputs = mx_graph_apply(&whole.builder, graph, inputs, NULL);
   plan->dynamic = whole.builder.met_dynamic;
-  mx_thinning *strides = mx_program_find_strides(&whole, outputs);
+  mx_thinning *strides =
+      plan->passes & MX_PASS_STRIDES ? mx_program_find_strides(&whole, outputs) : NULL;
   if (strides) {
     inputs = start_whole(&thinned, plan);
     outputs = mx_program_move_strides(&thinned.builder, &whole, strides, inputs, outputs);
   }
   if (mx_builder_check(b, whole.builder.failed || thinned.builder.failed))
-    outputs = mx_program_replay(b, strides ? &thinned : &whole, plan->inputs, outputs);
+    outputs = mx_program_replay(b, strides ? &thinned : &whole, plan->inputs, outputs,
+                                plan->passes & MX_PASS_LAYOUT);
   mx_program_free(&thinned);
   mx_program_free(&whole);
   return b->failed ? (mx_arrays){0} : outputs;
@@ -87,31 +90,41 @@ static void differentiate(mx_plan *plan, mx_arrays outputs) {
   make_results(plan, mx_tape_gradients(b, &pass, plan->inputs), plan->gradients);
 }
 
+static int join_steps(mx_plan *plan) {
+  mx_program *program = &plan->program;
+  if (plan->passes & MX_PASS_EPILOGUES)
+    MX_TRY(mx_program_fuse_epilogues(program, plan->outside, plan->forward_steps));
+  if (plan->passes & MX_PASS_SEPARABLE)
+    MX_TRY(mx_program_fuse_separable(program, plan->outside, plan->forward_steps));
+  if (plan->passes & MX_PASS_CHAINS)
+    MX_TRY(mx_program_fuse_maps(program, plan->outside, plan->forward_steps));
+  return 0;
+}
+
 static int lay_out(mx_plan *plan) {
   mx_program *program = &plan->program;
   for (int i = 0; i < plan->outside.count; i++)
     if (plan->outside.items[i])
       plan->outside.items[i] = program->values.items[plan->outside.items[i]->slot];
   MX_TRY(mx_builder_close(&program->builder));
-  MX_TRY(mx_program_fold_constants(program, plan->outside));
+  MX_TRY(plan->passes & MX_PASS_CONSTANTS && mx_program_fold_constants(program, plan->outside));
   bool *read = MX_NEW(bool, program->values.count);
   if (!read)
     return -1;
+  memset(read, !(plan->passes & MX_PASS_PRUNING), program->values.count * sizeof *read);
   mx_program_prune(program, plan->outputs, plan->gradients, read);
   for (int i = 0; i < plan->head_gradients.count; i++)
     if (plan->head_gradients.items[i] && !read[plan->head_gradients.items[i]->slot])
       plan->head_gradients.items[i] = NULL;
   free(read);
-  MX_TRY(mx_program_fuse_epilogues(program, plan->outside, plan->forward_steps) ||
-         mx_program_fuse_separable(program, plan->outside, plan->forward_steps) ||
-         mx_program_fuse_maps(program, plan->outside, plan->forward_steps));
+  MX_TRY(join_steps(plan));
   for (int i = 0; i < program->steps.count; i++) {
     const mx_call *call = &program->steps.items[i].call;
     plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);
   }
   if (!(plan->places = MX_NEW(mx_place, program->values.count)))
     return -1;
-  return mx_memory_plan(program, plan->outside, plan->places, &plan->arena_bytes);
+  return mx_memory_plan(program, plan->outside, plan->passes, plan->places, &plan->arena_bytes);
 }
 
 static int compile(mx_plan *plan, const mx_graph *graph, mx_arrays inputs, const bool *needs) {
@@ -165,7 +178,7 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
   plan->training = modes->training;
   plan->np_shape = modes->np_shape;
   plan->fast = mx_kernel_fast_enabled();
-  if (compile(plan, graph, inputs, needs) == 0)
+  if (mx_passes_enabled(&plan->passes) == 0 && compile(plan, graph, inputs, needs) == 0)
     return plan;
   mx_release(plan);
   return NULL;

@@ -11,7 +11,8 @@ typedef struct {
   mx_program program;
   int forward_steps; // the rest are the backward pass
   bool training, np_shape, fast;
-  bool *needs; // for each input, whether its gradient is wanted
+  unsigned passes; // of graph/passes.h
+  bool *needs;     // for each input, whether its gradient is wanted
   // If a shape depends on the data, or an array is sparse, there is no program, and the graph has
   // to be applied eagerly.
   bool dynamic;

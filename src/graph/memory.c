@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "array/pool.h"
+#include "graph/passes.h"
 #include "ops/core.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
 
 typedef struct {
   const mx_program *program;
+  unsigned passes;
   mx_place *places;
   int *owners;
   int *last_step;    // for an owner: the last step that touches it, or -1 once it has been given up
@@ -113,7 +115,7 @@ static int place_step(planner *job, const mx_call *call, int step) {
     int slot = call->out[i]->slot, reused;
     if (job->places[slot].outside >= 0)
       continue;
-    if ((reused = overwritable(job, call, step)) >= 0) {
+    if (job->passes & MX_PASS_INPLACE && (reused = overwritable(job, call, step)) >= 0) {
       job->places[slot] = job->places[reused];
       job->last_step[reused] = -1;
     } else {
@@ -122,7 +124,7 @@ static int place_step(planner *job, const mx_call *call, int step) {
   }
   for (int i = 0; i < call->in_count + call->out_count; i++) {
     int owner = call->in[i] ? job->owners[call->in[i]->slot] : -1; // the outputs follow the inputs
-    if (owner >= 0 && dies_at(job, owner, step)) {
+    if (owner >= 0 && dies_at(job, owner, step) && job->passes & MX_PASS_SHARING) {
       MX_TRY(give(job, (gap){job->places[owner].offset, room_for(job, owner)}));
       job->last_step[owner] = -1;
     }
@@ -156,9 +158,10 @@ static int place_all(planner *job, mx_arrays outside) {
   return 0;
 }
 
-int mx_memory_plan(const mx_program *program, mx_arrays outside, mx_place *places, size_t *bytes) {
+int mx_memory_plan(const mx_program *program, mx_arrays outside, unsigned passes, mx_place *places,
+                   size_t *bytes) {
   int count = program->values.count;
-  planner job = {program, places, MX_NEW(int, count), MX_NEW(int, count)};
+  planner job = {program, passes, places, MX_NEW(int, count), MX_NEW(int, count)};
   int status = job.owners && job.last_step ? place_all(&job, outside) : -1;
   *bytes = job.bytes;
   free(job.owners);

@@ -15,5 +15,7 @@ typedef struct {
 void mx_memory_find_owners(const mx_program *program, int *owners);
 
 // Fills a place for each value, and gives the arena's size. `outside` lists the values that the
-// caller supplies or takes, or NULLs; each covers its owner, and no two have the same.
-int mx_memory_plan(const mx_program *program, mx_arrays outside, mx_place *places, size_t *bytes);
+// caller supplies or takes, or NULLs; each covers its owner, and no two have the same. `passes` is
+// a set from graph/passes.h.
+int mx_memory_plan(const mx_program *program, mx_arrays outside, unsigned passes, mx_place *places,
+                   size_t *bytes);

@@ -45,10 +45,10 @@ int mx_program_fuse_separable(mx_program *program, mx_arrays outside, int forwar
 int mx_program_fuse_maps(mx_program *program, mx_arrays outside, int forward_steps);
 
 // Calls the steps of `program`, which kept its operators whole, on `b`. Its first values stand
-// for `inputs`. Gives what stands for `results`. With fast kernels on, convolutions and what lies
-// between them run channels-last.
+// for `inputs`. Gives what stands for `results`. If it chooses the layout and fast kernels are on,
+// convolutions and what lies between them run channels-last.
 mx_arrays mx_program_replay(mx_builder *b, const mx_program *program, mx_arrays inputs,
-                            mx_arrays results);
+                            mx_arrays results, bool chooses_layout);
 
 // For a program that kept its operators whole: which values are needed only at some pixels. NULL if
 // none is; otherwise the second function replays the program as above, computing only those.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "graph/infer.h"
+#include "graph/passes.h"
 #include "op/params.h"
 
 typedef struct {
@@ -86,10 +87,11 @@ static mx_node *with_merged_inputs(merger *job, mx_node *node) {
 }
 
 int mx_graph_merge_repeats(mx_graph *merged, const mx_graph *graph) {
-  const char *setting = getenv("MXNET_ELIMINATE_COMMON_EXPR");
-  if (setting && strcmp(setting, "0") == 0)
-    return mx_graph_open(merged, graph->symbol);
+  unsigned passes;
   *merged = (mx_graph){0};
+  MX_TRY(mx_passes_enabled(&passes));
+  if (!(passes & MX_PASS_REPEATS))
+    return mx_graph_open(merged, graph->symbol);
   merger job = {graph};
   mx_builder *owner = &job.owner;
   mx_symbol *symbol = mx_builder_hold(owner, mx_symbol_new());

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   mx_builder *b;
   forms *values;
+  bool chooses_layout;
 } replay;
 
 static mx_array *move_channels(mx_builder *b, mx_array *array, bool to_last) {
@@ -58,7 +59,7 @@ static bool is_elementwise(const mx_op *op) {
 static int count_last_inputs(const replay *job, const mx_call *call) {
   const mx_op *op = call->op;
   if (op->layout_param && !MX_PARAM_AT(int64_t, call->params, op->layout_param) &&
-      call->in[0]->shape.ndim >= 3 && mx_kernel_fast_enabled())
+      call->in[0]->shape.ndim >= 3 && job->chooses_layout)
     return op->prefers_channels_last || job->values[call->in[0]->slot].made_last;
   for (int i = 0; is_elementwise(op) && call->out_count == 1 && i < call->in_count; i++)
     if (job->values[call->in[i]->slot].made_last &&
@@ -110,8 +111,9 @@ static void replay_step(const replay *job, const mx_call *call) {
 }
 
 mx_arrays mx_program_replay(mx_builder *b, const mx_program *program, mx_arrays inputs,
-                            mx_arrays results) {
-  replay job = {b, mx_builder_alloc(b, program->values.count, sizeof(forms))};
+                            mx_arrays results, bool chooses_layout) {
+  replay job = {b, mx_builder_alloc(b, program->values.count, sizeof(forms)),
+                chooses_layout && mx_kernel_fast_enabled()};
   mx_arrays replayed = mx_builder_list(b, results.count, NULL);
   for (int i = 0; i < inputs.count && !b->failed; i++)
     job.values[i].first = inputs.items[i];
