@@ -1,10 +1,10 @@
 // Safetensors files: the length of a JSON header, the header, and the arrays' elements.
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "array/foreign_files.h"
 #include "base/file.h"
+#include "base/json.h"
 
 enum { LONGEST_HEADER = 100000000, WIDEST_ELEMENT = 8 };
 static const char metadata[] = "__metadata__";
@@ -101,7 +101,7 @@ static json_t *read_header(FILE *stream, uint64_t size, uint64_t length) {
   json_t *header = NULL;
   json_error_t error;
   if (text && mx_file_read_at(stream, size, sizeof length, text, length) == 0 &&
-      !(header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error)))
+      !(header = mx_json_parse(text, length, JSON_REJECT_DUPLICATES, &error)))
     mx_error_set("its header is not sound JSON: %s", error.text);
   free(text);
   return header;

@@ -17,10 +17,12 @@ enum { INLINE_BYTES = 512 };
 struct mx_fault {
   mx_object object;
   atomic_bool raised;
-  char message[];
+  const char *message;
 };
 
 static mx_fault *earliest_fault;
+// Stands in for one that there is no memory for, since a failed write must not pass for a good one.
+static mx_fault out_of_memory = {{.references = 1}, .message = "out of memory"};
 
 static void destroy_storage(void *self) {
   mx_storage *storage = self;
@@ -137,9 +139,12 @@ void mx_storage_keep_derived(mx_storage *storage, const void *from, mx_object *m
 mx_fault *mx_fault_new(void) {
   size_t size = strlen(mx_error_message()) + 1;
   mx_fault *fault = mx_object_new(sizeof *fault + size, free), *stale = NULL;
-  if (!fault)
-    return NULL;
-  memcpy(fault->message, mx_error_message(), size);
+  if (fault) {
+    fault->message = memcpy(fault + 1, mx_error_message(), size);
+  } else {
+    fault = mx_retain(&out_of_memory);
+    fault->raised = false;
+  }
   mx_lock();
   if (!earliest_fault || earliest_fault->raised) {
     stale = earliest_fault;

@@ -65,7 +65,7 @@ mx_object *mx_storage_find_derived(mx_storage *storage, const void *from, const 
 void mx_storage_keep_derived(mx_storage *storage, const void *from, mx_object *maker,
                              mx_object *derived);
 
-// A fault with this thread's error message. NULL if out of memory.
+// A fault with this thread's error message. Never NULL.
 mx_fault *mx_fault_new(void);
 // The storage's fault, retained, if it has one that has not been raised.
 mx_fault *mx_storage_fault(mx_storage *storage);

@@ -156,7 +156,8 @@ static int unpack(const mx_zip *zip, const mx_zip_member *member, uint8_t *bytes
   local_record record;
   MX_TRY(read_at(zip, member->offset, &record, sizeof record));
   char *name = MX_NEW(char, record.member.name_length + 1);
-  bool found = name && record.signature == LOCAL &&
+  MX_TRY(!name);
+  bool found = record.signature == LOCAL &&
                !read_at(zip, member->offset + sizeof record, name, record.member.name_length) &&
                strcmp(name, member->name) == 0;
   free(name);

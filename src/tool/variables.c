@@ -1,9 +1,9 @@
 // What each variable of a network is: its role, its shape and its dtype.
 #include <errno.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "graph/infer.h"
 #include "op/arg.h"
 #include "tool/network.h"
@@ -101,7 +101,7 @@ static int load_shapes(mx_network *network) {
   if (stream) {
     json_error_t error;
     (void)!fscanf(stream, "\xEF\xBB\xBF"); // skips a byte order mark, if there is one
-    json_t *list = json_loadf(stream, 0, &error);
+    json_t *list = mx_json_read(stream, 0, &error);
     status = list ? read_shapes(network, list) : mx_fail("line %d: %s", error.line, error.text);
     json_decref(list);
     fclose(stream);

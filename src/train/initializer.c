@@ -1,8 +1,8 @@
 #include "train/initializer.h"
 
-#include <jansson.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "op/formula.h"
 #include "ops/core.h"
 #include "ops/random.h"
@@ -217,7 +217,7 @@ static int add_json_text(mx_names *texts, const json_t *value) {
 
 static mx_initializer *create_from_json(const char *text) {
   json_error_t error;
-  json_t *root = json_loads(text, 0, &error), *pairs, *value;
+  json_t *root = mx_json_parse(text, strlen(text), 0, &error), *pairs, *value;
   const char *name, *key;
   if (!root || json_unpack(root, "[so!]", &name, &pairs) || !json_is_object(pairs)) {
     json_decref(root);
