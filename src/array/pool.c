@@ -12,7 +12,7 @@
 
 // Sizes are rounded up to one of STEPS classes in each doubling.
 enum { STEPS = 8, CLASSES = 64 * STEPS, SMALLEST = 512 };
-enum { HUGE_PAGE = 2 << 20, ALWAYS_KEPT = 64 << 20 };
+enum { SMALLEST_MAPPED = 64 << 10, HUGE_PAGE = 2 << 20, ALWAYS_KEPT = 64 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
 static const bool pools_host = false; // reuse and rounding would hide faults
@@ -23,6 +23,7 @@ static const bool pools_host = true;
 typedef MX_LIST(void *) blocks;
 typedef struct {
   blocks idle[CLASSES];
+  uint64_t requests, asked_at[CLASSES]; // the number of each class's latest request
   mx_pool_bytes bytes;
 } shelves;
 
@@ -64,38 +65,89 @@ static int round_to_class(size_t *bytes) {
   return shift * STEPS + (int)(steps - STEPS);
 }
 
+static size_t bytes_of_class(int size_class) {
+  return (size_t)(size_class % STEPS + STEPS + 1) << (size_class / STEPS);
+}
+
+// In the C library's heaps, large blocks that come and go leave holes that stay resident.
+static bool is_mapped(size_t bytes) {
+  return pools_host && bytes >= SMALLEST_MAPPED;
+}
+
+// A class that has huge pages is a whole number of plain ones.
+static void *map_block(size_t bytes) {
+  size_t slack = bytes >= 2 * (size_t)HUGE_PAGE ? HUGE_PAGE : 0;
+  char *start =
+      mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED || !slack)
+    return start == MAP_FAILED ? NULL : start;
+  size_t before = mx_aligned((uintptr_t)start, HUGE_PAGE) - (uintptr_t)start;
+  if (before)
+    munmap(start, before);
+  munmap(start + before + bytes, slack - before);
+  madvise(start + before, bytes, MADV_HUGEPAGE);
+  return start + before;
+}
+
 static void *from_system(mx_device pool, size_t bytes) {
   if (pool.type != MX_CPU)
     return mx_gpu_allocate(pool, bytes);
+  if (is_mapped(bytes))
+    return map_block(bytes);
   void *block;
-  bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
-  if (posix_memalign(&block, huge ? HUGE_PAGE : MX_ALIGNMENT, bytes))
-    return NULL;
-  if (huge)
-    madvise(block, bytes, MADV_HUGEPAGE);
-  return block;
+  return posix_memalign(&block, MX_ALIGNMENT, bytes) ? NULL : block;
 }
 
-static void to_system(mx_device pool, void *const *items, int count) {
+static void to_system(mx_device pool, void *const *items, int count, size_t bytes) {
   if (count && mx_is_gpu(pool))
     mx_gpu_wait(pool.id); // earlier work may still use the blocks
   for (int i = 0; i < count; i++)
-    if (pool.type == MX_CPU)
-      free(items[i]);
-    else
+    if (pool.type != MX_CPU)
       mx_gpu_free(pool, items[i]);
+    else if (is_mapped(bytes))
+      munmap(items[i], bytes);
+    else
+      free(items[i]);
+}
+
+static bool is_crowded(const shelves *own) {
+  return own->bytes.idle > MX_MAX(own->bytes.peak, ALWAYS_KEPT);
+}
+
+// Frees blocks of the classes that were asked for longest ago, until the pool is not crowded.
+static void thin_out_host(void) {
+  shelves *own = shelves_of(MX_HOST);
+  mx_lock();
+  while (is_crowded(own)) {
+    int stalest = -1;
+    for (int k = 0; k < CLASSES; k++)
+      if (own->idle[k].count && (stalest < 0 || own->asked_at[k] < own->asked_at[stalest]))
+        stalest = k;
+    void *block = own->idle[stalest].items[--own->idle[stalest].count];
+    own->bytes.idle -= bytes_of_class(stalest);
+    mx_unlock();
+    to_system(MX_HOST, &block, 1, bytes_of_class(stalest));
+    mx_lock();
+  }
+  mx_unlock();
 }
 
 static void *take_pooled(mx_device pool, size_t bytes) {
   shelves *own = shelves_of(pool);
-  blocks *idle = &own->idle[round_to_class(&bytes)];
+  int size_class = round_to_class(&bytes);
+  blocks *idle = &own->idle[size_class];
   mx_lock();
+  own->asked_at[size_class] = ++own->requests;
   void *block = idle->count ? idle->items[--idle->count] : NULL;
   own->bytes.idle -= block ? bytes : 0;
-  bool crowded = own->bytes.idle > MX_MAX(own->bytes.peak, ALWAYS_KEPT);
   if (!block) {
+    bool crowded = is_crowded(own);
     mx_unlock();
-    if (crowded || !(block = from_system(pool, bytes))) {
+    if (crowded && pool.type == MX_CPU)
+      thin_out_host();
+    else if (crowded)
+      mx_pool_empty(pool); // all at once, since freeing waits for the GPU
+    if (!(block = from_system(pool, bytes))) {
       mx_pool_empty(pool);
       block = from_system(pool, bytes);
     }
@@ -134,7 +186,7 @@ void *mx_pool_take(mx_device pool, size_t bytes) {
 
 void mx_pool_give(mx_device pool, void *block, size_t bytes) {
   if (!block || !is_pooled(pool)) {
-    to_system(pool, &block, block != NULL);
+    to_system(pool, &block, block != NULL, bytes);
     return;
   }
   shelves *own = shelves_of(pool);
@@ -145,7 +197,7 @@ void mx_pool_give(mx_device pool, void *block, size_t bytes) {
   own->bytes.used -= bytes;
   mx_unlock();
   if (!kept)
-    to_system(pool, &block, 1);
+    to_system(pool, &block, 1, bytes);
   if (mx_profiling(MX_PROFILE_MEMORY))
     report_use(pool);
 }
@@ -159,7 +211,7 @@ void mx_pool_empty(mx_device pool) {
   own->bytes.idle = 0;
   mx_unlock();
   for (int size_class = 0; size_class < CLASSES; size_class++) {
-    to_system(pool, idle[size_class].items, idle[size_class].count);
+    to_system(pool, idle[size_class].items, idle[size_class].count, bytes_of_class(size_class));
     free((void *)idle[size_class].items);
   }
 }
