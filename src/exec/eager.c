@@ -75,7 +75,7 @@ static int compute(mx_builder *b, const mx_kernel *kernel, mx_call *call) {
   if (call->op->mutates && b->replayed_key)
     any_element = false;
   if (!status && !fault && any_element && mx_kernel_run(kernel, call))
-    status = (fault = mx_fault_new()) ? 0 : -1;
+    fault = mx_fault_new();
   for (int i = 0; fault && !status && i < call->out_count; i++)
     mx_array_spoil(call->out[i], fault);
   mx_release(fault);
@@ -118,11 +118,20 @@ static void write_target(mx_builder *b, mx_array *target, const mx_array *output
   }
 }
 
+// An output may be a view of an input, and so lie in a target that is written before it is read.
+static void rescue_outputs(mx_builder *b, mx_arrays outputs, mx_arrays targets) {
+  for (int i = 1; i < targets.count && !b->failed; i++)
+    for (int k = 0; k < i && !b->failed && !is_alone(outputs.items[i]); k++)
+      if (mx_storage_overlaps(outputs.items[i]->storage, targets.items[k]->storage))
+        outputs.items[i] = mx_op__copy(b, outputs.items[i]);
+}
+
 int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays targets,
                     mx_arrays *results) {
   *results = (mx_arrays){0};
   if (targets.count && targets.count != outputs.count)
     mx_builder_fail(b, "out holds %d arrays for %d outputs", targets.count, outputs.count);
+  rescue_outputs(b, outputs, targets);
   for (int i = 0; i < targets.count && !b->failed; i++)
     write_target(b, targets.items[i], outputs.items[i]);
   if (targets.count)
