@@ -14,7 +14,8 @@ endif()
 set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS -w)
 
 Python_add_library(_capi MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} native/array_handle.c
-                   native/addresses.c native/convert.c native/exchange.c native/numpy_call.c)
+                   native/addresses.c native/convert.c native/exchange.c native/interrupt.c
+                   native/numpy_call.c)
 add_dependencies(_capi generate)
 target_include_directories(_capi PRIVATE native)
 target_include_directories(_capi SYSTEM PRIVATE ${DLPACK_INCLUDE})

@@ -3,6 +3,7 @@
 
 #include "array/pool.h"
 #include "array/watch.h"
+#include "base/interrupt.h"
 #include "exec/steady.h"
 #include "op/kernel.h"
 
@@ -100,8 +101,11 @@ static int run_steps(const mx_frame *frame, const void *context, int begin, int 
   for (int index = begin; index < end; index++) {
     const mx_step *step = &frame->plan->program.steps.items[index];
     bool skipped = step->is_dead || step->is_view || (job->skips_updates && step->call.op->mutates);
-    MX_TRY(!skipped && ((job->timer && mx_op_timer_switch(job->timer, step->use)) ||
-                        run_step(frame, step, job->arena)));
+    if (skipped)
+      continue;
+    MX_TRY(!frame->steady && mx_interrupt_check()); // a steady frame holds its GPU's lock
+    MX_TRY((job->timer && mx_op_timer_switch(job->timer, step->use)) ||
+           run_step(frame, step, job->arena));
   }
   return 0;
 }
@@ -154,8 +158,10 @@ static int run_pass(mx_frame *frame, const pass *job, mx_array **results) {
   for (int i = 0; i < job->planned.count; i++)
     if (made[i])
       mx_array_will_overwrite(made[i]);
-  if (!frame->fault && run_all(frame, *job))
-    MX_TRY(!(frame->fault = mx_fault_new()));
+  if (!frame->fault && run_all(frame, *job)) {
+    MX_TRY(mx_was_interrupted());
+    frame->fault = mx_fault_new();
+  }
   for (int i = 0; i < job->planned.count; i++) {
     if (made[i] && frame->fault)
       mx_array_spoil(made[i], frame->fault);

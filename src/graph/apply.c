@@ -1,4 +1,5 @@
 // mx_graph_apply: runs a graph on a builder.
+#include "base/interrupt.h"
 #include "graph/infer.h"
 #include "op/params.h"
 #include "op/timing.h"
@@ -177,7 +178,7 @@ mx_arrays mx_graph_apply_tapped(mx_builder *b, const mx_graph *graph, mx_arrays 
   if (inputs.count)
     b->device = inputs.items[0]->device;
   for (int i = 0; i < graph->nodes.count && !b->failed; i++)
-    if (graph->nodes.items[i].node->op)
+    if (mx_builder_check(b, b->computes && mx_interrupt_check()) && graph->nodes.items[i].node->op)
       apply_node(&job, &graph->nodes.items[i]);
   for (int i = 0; i < heads.count && !b->failed; i++)
     heads.items[i] = use(&job, graph->symbol->heads.items[i]);

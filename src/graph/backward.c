@@ -1,5 +1,6 @@
 // The backward pass over the tape.
 #include "array/watch.h"
+#include "base/interrupt.h"
 #include "base/table.h"
 #include "graph/tape.h"
 #include "ops/broadcast.h"
@@ -236,7 +237,7 @@ static void propagate(const walk *w, const mx_backward *pass) {
   mx_op_use outer = mx_op_use_current();
   for (int index = w->stop_count - 1; index >= 0 && !b->failed; index--) {
     const stop *at = &w->stops[index];
-    if (!at->node->call.op)
+    if (!at->node->call.op || !mx_builder_check(b, b->computes && mx_interrupt_check()))
       continue;
     differentiate(w, at, !pass->keep_tape, timed ? &timer : NULL);
     mx_builder_rewind(b, mark, NULL, 0);

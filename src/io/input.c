@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/interrupt.h"
 
 enum { LEAST_AHEAD = 4096, MOST_AHEAD = 1 << 18 };
 
@@ -31,6 +34,8 @@ void mx_input_close(mx_input *input) {
 
 // Moves the unconsumed bytes to the start of a window of at least `capacity` bytes.
 static int make_room(mx_input *input, size_t capacity) {
+  if (capacity > input->capacity)
+    capacity = MX_MAX(capacity, input->capacity + input->capacity / 2);
   size_t kept = mx_input_ready(input);
   char *window = capacity > input->capacity ? mx_alloc_raw(capacity + 1) : input->window;
   MX_TRY(!window);
@@ -44,6 +49,14 @@ static int make_room(mx_input *input, size_t capacity) {
   return 0;
 }
 
+// A pipe may stay silent for ever.
+static int await_bytes(const mx_input *input) {
+  struct pollfd source = {input->descriptor, POLLIN};
+  while (poll(&source, 1, MX_INTERRUPT_MILLISECONDS) <= 0)
+    MX_TRY(mx_interrupt_check());
+  return 0;
+}
+
 int mx_input_fill(mx_input *input, size_t wanted) {
   if (mx_input_ready(input) >= wanted)
     return 0;
@@ -51,6 +64,7 @@ int mx_input_fill(mx_input *input, size_t wanted) {
   MX_TRY(make_room(input, most));
   input->ahead = MX_MIN(2 * input->ahead, MOST_AHEAD);
   while (mx_input_ready(input) < wanted) {
+    MX_TRY(input->size < 0 && await_bytes(input));
     size_t room = most - mx_input_ready(input);
     ssize_t count = input->size < 0 ? read(input->descriptor, input->end, room)
                                     : pread(input->descriptor, input->end, room, input->end_offset);

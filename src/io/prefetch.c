@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "array/sparse.h"
+#include "base/interrupt.h"
 #include "io/features.h"
 
 enum { MOST_AHEAD = 64 };
@@ -228,6 +230,7 @@ static slot *claim_row(mx_prefetcher *self, mx_sample *sample, int64_t *row) {
 static void *work(void *context) {
   mx_prefetcher *self = ((worker *)context)->owner;
   mx_sample sample = {.worker = (int)((worker *)context - self->workers)};
+  mx_interrupt_follow(&self->stopping); // the source may be a pipe that has run dry
   for (int64_t row;;) {
     pthread_mutex_lock(&self->turn);
     slot *place = claim_row(self, &sample, &row);
@@ -296,15 +299,27 @@ void mx_prefetcher_stop(mx_prefetcher *self) {
   free(self);
 }
 
+// Waits for a short while. If the clock is set meanwhile, only the while changes.
+static bool becomes_ready(mx_prefetcher *self, const slot *place) {
+  struct timespec end;
+  clock_gettime(CLOCK_REALTIME, &end);
+  int64_t nanoseconds = end.tv_nsec + MX_INTERRUPT_MILLISECONDS * 1000000L;
+  end = (struct timespec){end.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+  pthread_mutex_lock(&self->lock);
+  if (!place->ready)
+    pthread_cond_timedwait(&self->has_batch, &self->lock, &end);
+  bool ready = place->ready;
+  pthread_mutex_unlock(&self->lock);
+  return ready;
+}
+
 int mx_prefetcher_peek(mx_prefetcher *self, const mx_batch **batch) {
   slot *place = &self->slots[self->taken % self->capacity];
   *batch = NULL;
   if (self->exhausted)
     return 0;
-  pthread_mutex_lock(&self->lock);
-  while (!place->ready)
-    pthread_cond_wait(&self->has_batch, &self->lock);
-  pthread_mutex_unlock(&self->lock);
+  while (!becomes_ready(self, place))
+    MX_TRY(mx_interrupt_check());
   if (*place->failure)
     return mx_fail("%s", place->failure);
   *batch = place->unused ? NULL : &place->batch;

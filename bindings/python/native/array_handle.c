@@ -184,7 +184,7 @@ int binding_start(PyObject *module) {
   hooks.handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
   if (!hooks.handle_type || PyModule_AddType(module, hooks.handle_type) ||
       PyModule_AddFunctions(module, address_functions) ||
-      PyModule_AddFunctions(module, numpy_functions))
+      PyModule_AddFunctions(module, numpy_functions) || watch_ctrl_c())
     return -1;
   return PyModule_AddFunctions(module, functions);
 }

@@ -23,7 +23,10 @@ extern PyMethodDef address_functions[], numpy_functions[];
 // Adds ArrayHandle, connect() and those functions to the module.
 int binding_start(PyObject *module);
 
-// Raises the library's latest error, or the exception of a callback that caused it.
+// Makes the library's long calls on the main thread fail at Ctrl-C.
+int watch_ctrl_c(void);
+
+// Raises the library's latest error, or the exception of a callback or a signal that caused it.
 PyObject *raise_failure(void);
 
 // A borrowed array, or NULL with no exception if the object is not one.

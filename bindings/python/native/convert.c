@@ -5,7 +5,7 @@
 #include <string.h>
 
 PyObject *raise_failure(void) {
-  if (PyErr_Occurred())
+  if (PyErr_Occurred() || PyErr_CheckSignals())
     return NULL;
   const char *text = mx_api_last_error();
   PyObject *message = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");

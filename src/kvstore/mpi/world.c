@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "op/arg.h"
 
 mx_mpi_functions mx_mpi;
@@ -16,6 +17,7 @@ static mx_library library = {"libmpi_abi.so.1", MX_MPI_FOLDER,
 
 #define DEFAULT_TIMEOUT 600.0
 #define ROLL_CALL_SECONDS 2.0
+#define UNINTERRUPTED_SECONDS 0.5
 #define LONGEST_WAITING_NAP 5e-4
 #define LONGEST_IDLE_NAP 20e-3
 
@@ -165,6 +167,11 @@ static int run_out(void) {
   return give_up(reason);
 }
 
+// A wait that is given up breaks the world, so the short ones of a healthy job run to their end.
+static int check_interrupt(double waited) {
+  return waited > UNINTERRUPTED_SECONDS && mx_interrupt_check() ? mx_world_break() : 0;
+}
+
 // `poll` sets its flag once the wait is over.
 static int wait_until(int (*poll)(void *context, int *over), void *context) {
   own.waiters++;
@@ -173,6 +180,7 @@ static int wait_until(int (*poll)(void *context, int *over), void *context) {
   int over = 0, status = 0;
   while (!status && !(status = poll(context, &over)) && !over) {
     status = mx_world.broken ? mx_fail("%s", own.problem) : answer_roll_call();
+    status = status ? status : check_interrupt(pacer.woke_at - start);
     if (!status && pacer.woke_at - start > mx_world.timeout) {
       status = run_out();
       start = omp_get_wtime();
@@ -229,11 +237,16 @@ static void *run_in_background(void *unused) {
   return NULL;
 }
 
-static bool reaches(int stage) {
-  for (double start = omp_get_wtime(); own.stage < stage; usleep(1000))
-    if (omp_get_wtime() - start > mx_world.timeout)
-      return false;
-  return true;
+// Waits for the background thread. `reason` explains a wait that runs out.
+static int reach(int stage, const char *reason) {
+  for (double start = omp_get_wtime(); own.stage < stage; usleep(1000)) {
+    double waited = omp_get_wtime() - start;
+    if (waited > mx_world.timeout)
+      return mx_fail("gave up after %g seconds (MXNET_KVSTORE_TIMEOUT): %s", mx_world.timeout,
+                     reason);
+    MX_TRY(check_interrupt(waited));
+  }
+  return 0;
 }
 
 // Workers that may run on the same cores divide them, or their idle threads would spin on the
@@ -289,12 +302,7 @@ static int notice_finalize(MPI_Comm comm, int key, void *value, void *context) {
 }
 
 static int connect_workers(void) {
-  if (!reaches(INITIALIZED)) {
-    mx_error_set("gave up after %g seconds (MXNET_KVSTORE_TIMEOUT): a worker has ended or is stuck "
-                 "before making its store",
-                 mx_world.timeout);
-    return -1;
-  }
+  MX_TRY(reach(INITIALIZED, "a worker has ended or is stuck before making its store"));
   int level = 0, key = 0;
   MPI_Comm roll;
   MX_TRY(mx_mpi_status(own.thread_result, "MPI_Init_thread") || MX_MPI(MPI_Query_thread, &level));
@@ -364,8 +372,8 @@ int mx_world_finish(void) {
   if (mx_world.broken)
     return 0;
   own.stage = own.owns_mpi ? FINALIZING : STOPPING;
-  if (!reaches(STOPPED))
-    return give_up("MPI_Finalize has not returned");
+  if (reach(STOPPED, "MPI_Finalize has not returned"))
+    return mx_world_break();
   pthread_join(own.thread, NULL);
   return own.thread_result ? mx_fail("MPI_Finalize failed") : 0;
 }
