@@ -176,6 +176,8 @@ executors:
     Computes the outputs, which are new arrays if a shape depends on the data.
   "executor_backward(executor self, arrays_or_null head_gradients) blocking":
     Computes the gradients of the latest forward pass.
+  "executor_backward_frozen(executor self, arrays_or_null head_gradients) blocking":
+    The same, with batch norms on their moving statistics even after a training pass.
   "executor_set_monitor(executor self, observer monitor, bool inputs_too)":
     Shows the arrays of each node in later forward passes.
   "executor_graph(executor self) -> symbol result": The graph with its repeats merged.

@@ -92,6 +92,10 @@ mx_status mx_api_executor_backward(mx_executor *self, mx_arrays_or_null head_gra
   return mx_executor_backward(self, head_gradients);
 }
 
+mx_status mx_api_executor_backward_frozen(mx_executor *self, mx_arrays_or_null head_gradients) {
+  return mx_executor_backward_in(self, head_gradients, false);
+}
+
 mx_status mx_api_executor_set_monitor(mx_executor *self, mx_observer monitor, bool inputs_too) {
   monitor.inputs_too = inputs_too;
   mx_executor_set_monitor(self, monitor);

@@ -1,9 +1,12 @@
 // Running executors.
 #include "exec/executor.h"
 
+#include <string.h>
+
 #include "array/sparse.h"
 #include "array/watch.h"
 #include "exec/eager.h"
+#include "op/params.h"
 #include "ops/broadcast.h"
 #include "ops/core.h"
 #include "ops/sparse_parts.h"
@@ -73,6 +76,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
     return -1;
   mx_builder b = builder_for(executor, training);
   b.record = mx_tape_record;
+  executor->first_key = mx_random_take_keys(b.device, 0);
   mx_arrays inputs = {kept, executor->values.count};
   for (int i = 0; i < inputs.count && !b.failed; i++)
     mx_builder_check(&b, !(kept[i] = mx_array_alias(executor->values.items[i])) ||
@@ -94,6 +98,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
 int mx_executor_forward(mx_executor *executor, bool training) {
   MX_PROFILE_CALL("MXExecutorForward");
   forget_latest(executor);
+  executor->trained = training;
   if (executor->unplanned || executor->monitor.call)
     return forward_unplanned(executor, training);
   mx_frame *frame = executor->latest =
@@ -123,18 +128,24 @@ static void deliver_gradient(mx_builder *b, const mx_executor *executor, int ind
     mx_gradient_announce(gradient, gradient);
 }
 
+// The first of `wanted` are the variables. Gives the gradients of all, or none.
+static mx_arrays deliver_from_tape(mx_builder *b, const mx_executor *executor,
+                                   const mx_backward *pass, mx_arrays wanted) {
+  bool any = false;
+  for (int i = 0; i < pass->heads.count; i++)
+    any |= mx_array_recorded(pass->heads.items[i]);
+  mx_arrays sums = any ? mx_tape_gradients(b, pass, wanted) : (mx_arrays){0};
+  for (int i = 0; i < executor->values.count; i++)
+    deliver_gradient(b, executor, i, i < sums.count ? sums.items[i] : NULL);
+  return sums;
+}
+
 static void backward_unplanned(mx_builder *b, const mx_executor *executor, mx_arrays given) {
   int count = executor->values.count;
   mx_arrays wanted = {executor->recorded.items, executor->recorded.count - executor->outputs.count};
-  mx_arrays sums = {0}, heads = {wanted.items + wanted.count, executor->outputs.count};
-  mx_backward pass = {heads, given, .keep_tape = true};
-  bool any = false;
-  for (int i = 0; i < pass.heads.count; i++)
-    any |= mx_array_recorded(pass.heads.items[i]);
-  if (any)
-    sums = mx_tape_gradients(b, &pass, wanted);
-  for (int i = 0; i < count; i++)
-    deliver_gradient(b, executor, i, i < sums.count ? sums.items[i] : NULL);
+  mx_arrays heads = {wanted.items + wanted.count, executor->outputs.count};
+  mx_arrays sums =
+      deliver_from_tape(b, executor, &(mx_backward){heads, given, .keep_tape = true}, wanted);
   if (sums.items && sums.count > count)
     mx_graph_show_gradients(b, &executor->graph, &executor->monitor, sums.items + count);
 }
@@ -199,7 +210,56 @@ static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays giv
     deliver_gradient(b, executor, i, plan->gradients.items[i] ? executor->targets.items[i] : NULL);
 }
 
+// Makes the batch norms of a graph that nothing else holds use their moving statistics. False if
+// they all did.
+static bool freeze_norms(const mx_graph *graph) {
+  bool changed = false;
+  for (int i = 0; i < graph->nodes.count; i++) {
+    const mx_node *node = graph->nodes.items[i].node;
+    for (int k = 0; node->op && k < node->op->param_count; k++)
+      if (strcmp(node->op->params[k].name, "use_global_stats") == 0) {
+        int64_t *frozen = &MX_PARAM_AT(int64_t, node->params, &node->op->params[k]);
+        changed |= !*frozen;
+        *frozen = true;
+      }
+  }
+  return changed;
+}
+
+// Repeats the latest pass on the tape, with its random numbers, as another graph of its variables.
+static void backward_as(mx_builder *b, const mx_executor *executor, const mx_graph *graph,
+                        mx_arrays given) {
+  mx_arrays inputs = mx_builder_list(b, executor->values.count, NULL);
+  for (int i = 0; i < inputs.count && !b->failed; i++)
+    if ((inputs.items[i] = mx_builder_hold(b, mx_array_alias(executor->values.items[i]))))
+      mx_builder_check(b, executor->needs[i] &&
+                              mx_tape_mark_variable(inputs.items[i], NULL, MX_GRAD_WRITE));
+  mx_random_key key = executor->latest ? executor->latest->first_key : executor->first_key;
+  b->replayed_key = &key;
+  b->record = mx_tape_record;
+  mx_arrays outputs = mx_graph_apply(b, graph, inputs, NULL);
+  b->replayed_key = NULL;
+  b->record = NULL;
+  deliver_from_tape(b, executor, &(mx_backward){outputs, given}, inputs);
+}
+
+// False, with nothing done, if no norm depends on the mode.
+static bool backward_frozen(mx_builder *b, const mx_executor *executor, mx_arrays given) {
+  mx_symbol *copy = mx_builder_hold(b, mx_graph_copy(&executor->graph, NULL, NULL, NULL));
+  mx_graph graph = {0};
+  bool differs = copy && mx_builder_check(b, mx_graph_open(&graph, copy)) && freeze_norms(&graph);
+  graph.devices = executor->graph.devices;
+  if (differs)
+    backward_as(b, executor, &graph, given);
+  mx_graph_close(&graph);
+  return differs || b->failed;
+}
+
 int mx_executor_backward(mx_executor *executor, mx_arrays head_gradients) {
+  return mx_executor_backward_in(executor, head_gradients, true);
+}
+
+int mx_executor_backward_in(mx_executor *executor, mx_arrays head_gradients, bool training) {
   MX_PROFILE_CALL("MXExecutorBackwardEx");
   if (head_gradients.count && head_gradients.count != executor->outputs.count)
     return mx_fail("there are %d head gradients for %d outputs", head_gradients.count,
@@ -207,10 +267,14 @@ int mx_executor_backward(mx_executor *executor, mx_arrays head_gradients) {
   if (!executor->latest && !executor->recorded.items)
     MX_TRY(mx_executor_forward(executor, true));
   mx_builder b = builder_for(executor, true);
-  if (executor->latest)
+  mx_modes *modes = mx_thread_modes(), outer = *modes;
+  modes->training = training;
+  bool done = !training && executor->trained && backward_frozen(&b, executor, head_gradients);
+  if (!done && executor->latest)
     backward_planned(&b, executor, head_gradients);
-  else
+  else if (!done)
     backward_unplanned(&b, executor, head_gradients);
+  *modes = outer;
   return mx_builder_close(&b);
 }
 

@@ -43,11 +43,13 @@ struct mx_executor {
   bool *needs;    // for each variable, whether it has a gradient
   mx_observer monitor;
   mx_frame *frames[MX_RUN_KINDS];
-  mx_frame *latest;   // of the latest forward pass, if it was planned
-  mx_arrays recorded; // if it was not: its variables, a monitor's taps, and then its outputs
-  mx_arrays ones;     // stand in for head gradients that are not given
-  mx_arrays targets;  // where each gradient is computed: its own array, if that is safe
-  mx_arrays heads;    // room for the head gradients of one pass
+  mx_frame *latest;        // of the latest forward pass, if it was planned
+  mx_arrays recorded;      // if it was not: its variables, a monitor's taps, and then its outputs
+  bool trained;            // the mode of the latest forward pass
+  mx_random_key first_key; // of that pass, if it was not planned
+  mx_arrays ones;          // stand in for head gradients that are not given
+  mx_arrays targets;       // where each gradient is computed: its own array, if that is safe
+  mx_arrays heads;         // room for the head gradients of one pass
 };
 
 // Takes a binding for each variable of the symbol, in the order of mx_graph_variable. Uses the
@@ -68,6 +70,10 @@ int mx_executor_forward(mx_executor *executor, bool training);
 // Differentiates the latest forward pass, in that pass's mode. `head_gradients` is empty or has an
 // item for each output; a missing one is ones.
 int mx_executor_backward(mx_executor *executor, mx_arrays head_gradients);
+
+// The same if `training`. If not, batch norms count as using their moving statistics even after a
+// training pass, whose random numbers stay. Custom operators' backward passes are told the mode.
+int mx_executor_backward_in(mx_executor *executor, mx_arrays head_gradients, bool training);
 
 // Shows the arrays of each node and their gradients in later passes, which then run unplanned.
 // Takes over the observer; all zeros removes it.

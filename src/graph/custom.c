@@ -1,10 +1,11 @@
 // Custom nodes. The binding that provides them describes, infers and runs them, and records their
 // gradients as it does an autograd.Function's.
+#include "graph/custom.h"
+
 #include <jansson.h>
 #include <string.h>
 
 #include "base/lock.h"
-#include "graph/made_op.h"
 
 typedef struct {
   mx_made_op made;
@@ -19,6 +20,39 @@ void mx_custom_set_provider(mx_callback provider) {
   mx_lock();
   chosen = provider;
   mx_unlock();
+}
+
+// The operators that are written in C, from the latest. Entries are never freed.
+typedef struct registration {
+  struct registration *next;
+  mx_custom_maker *make;
+  void (*creator)(void);
+  char type[];
+} registration;
+static registration *registrations;
+
+// Needs the lock.
+static registration *find_registration(const char *type) {
+  registration *at = registrations;
+  while (at && strcmp(at->type, type) != 0)
+    at = at->next;
+  return at;
+}
+
+int mx_custom_register(const char *op_type, mx_custom_maker *make, void (*creator)(void)) {
+  registration *made = mx_alloc(1, sizeof *made + strlen(op_type) + 1);
+  MX_TRY(!made);
+  memcpy(made->type, op_type, strlen(op_type) + 1);
+  mx_lock();
+  registration *old = find_registration(op_type), *entry = old ? old : made;
+  entry->make = make;
+  entry->creator = creator;
+  made->next = registrations;
+  registrations = old ? registrations : made;
+  mx_unlock();
+  if (old)
+    free(made);
+  return 0;
 }
 
 // Consumes `request`. `arguments` has a free first place, for it.
@@ -143,13 +177,20 @@ static void destroy(void *object) {
 }
 
 mx_made_op *mx_custom_make(const mx_attributes *attributes) {
+  const char *type = mx_attributes_get(attributes, "op_type");
+  mx_lock();
+  const registration *found = type ? find_registration(type) : NULL;
+  registration in_c = found ? *found : (registration){0};
+  mx_unlock();
+  if (found)
+    return in_c.make(attributes, in_c.creator);
   static atomic_llong made_count;
   custom *self = mx_object_new(sizeof *self, destroy);
   if (!self)
     return NULL;
   self->id = ++made_count;
   self->attributes = json_object();
-  int status = mx_attributes_get(attributes, "op_type") ? 0 : mx_fail("it has no op_type");
+  int status = type ? 0 : mx_fail("it has no op_type");
   for (int i = 0; !status && i < attributes->count; i++)
     if (json_object_set_new(self->attributes, attributes->items[i].key,
                             json_string(attributes->items[i].value)))

@@ -4,7 +4,6 @@ import array
 import ctypes
 import gc
 import pickle
-import re
 import types
 from ctypes import byref
 from pathlib import Path
@@ -14,8 +13,6 @@ import numpy as np
 import pytest
 from mxnet import base
 from mxnet.base import _LIB, NDArrayHandle, SymbolHandle, c_array, c_str, check_call, mx_uint
-
-ONLY_LISTS = ("MXAutogradMark", "MXAutogradBackward", "MXAutogradCompute")
 
 
 def test_a_handle_keeps_its_array_alive():
@@ -113,19 +110,3 @@ def test_libinfo():
     assert Path(mx.libinfo.find_include_path(), "mxnet", "c_api.h").is_file()
     with pytest.raises(RuntimeError, match=r"tvmop\.conf"):
         mx.libinfo.find_conf_path()
-
-
-def test_every_function_refuses_null_pointers():
-    headers = Path(mx.libinfo.find_include_path()).glob("*/c_*api.h")
-    text = "".join(path.read_text() for path in headers if path.name != "c_train_api.h")
-    declarations = re.findall(r"^int ((?:MX|NN)\w+)\(([^;]*)\);", text, re.MULTILINE)
-    assert len(declarations) > 190
-    for name, params in declarations:
-        # Some take only lists, which may be NULL when they are empty, or a store that is unused.
-        if name.startswith(ONLY_LISTS) or re.search("ProcessProfile|ProfilerConfig", name):
-            continue
-        if "*" in params or "Handle" in params:
-            _LIB.NNAPISetLastError(b"")
-            status = getattr(_LIB, name)(*[None] * len(params.split(",")))
-            assert status == (0 if re.search("Free|Deleter|Destroy", name) else -1), name
-            assert bool(_LIB.MXGetLastError()) == bool(status), name

@@ -28,15 +28,19 @@ if TYPE_CHECKING:
 registered: dict[str, type[CustomOpProp]] = {}
 
 
+def _is_registered(name: str | None) -> bool:
+    if name not in registered:
+        from . import numpy_op_fallback  # noqa: F401, for it registers MXNet's own
+    return name in registered
+
+
 class Described:
     """A registered operator with the keyword arguments of one use, which it gets as text."""
 
     def __init__(self, attributes: Mapping[str, str]) -> None:
         options: dict[str, Any] = dict(attributes)
         self.name = options.pop("op_type", None)
-        if self.name not in registered:
-            from . import numpy_op_fallback  # noqa: F401, for it registers MXNet's own
-        if self.name not in registered:
+        if not _is_registered(self.name):
             raise MXNetError(f"the Custom operator {self.name!r} is not registered")
         with self.blame("__init__"):
             self.prop = registered[self.name](**options)
@@ -62,13 +66,6 @@ class Described:
                 if len(items) != len(names):
                     raise ValueError(f"it gave {len(items)} items for {names}")
         return [item for items in lists for item in items]
-
-    def in_order(self, listed: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
-        """The inputs, with None for each that is not given."""
-        names = [*self.arguments, *self.states]
-        if len(listed) > len(names) or named.keys() - names[len(listed) :]:
-            raise MXNetError(f"the Custom operator {self.name} takes the inputs {names}")
-        return [*listed, *map(named.get, names[len(listed) :])]
 
     def run(
         self,
@@ -163,6 +160,27 @@ def _split(kwargs: dict[str, Any], kind: type) -> tuple[dict[str, Any], dict[str
     return inputs, {key: str(value) for key, value in kwargs.items() if key not in inputs}
 
 
+def _find(
+    attributes: Mapping[str, str], listed: Sequence[Any], named: Mapping[str, Any]
+) -> tuple[Described | Symbol, list[Any]]:
+    """The operator, and its inputs in order, with None for each that is not given.
+
+    One that was registered from C is given as a node on variables.
+    """
+    op: Described | Symbol
+    if _is_registered(op_type := attributes.get("op_type")):
+        op = Described(attributes)
+        names = [*op.arguments, *op.states]
+    else:
+        op = Symbol(
+            _capi.symbol_apply_made("Custom", "", flat_attributes(None, attributes), [], [])
+        )
+        names = op.list_inputs()
+    if len(listed) > len(names) or named.keys() - names[len(listed) :]:
+        raise MXNetError(f"the Custom operator {op_type} takes the inputs {names}")
+    return op, [*listed, *map(named.get, names[len(listed) :])]
+
+
 settings = {"float32_inputs": False}  # amp.init sets it
 
 
@@ -174,10 +192,12 @@ def _widened(array: NDArray) -> Any:
 def on_arrays(*data: NDArray, out: Any = None, name: str | None = None, **kwargs: Any) -> Any:
     """`mx.nd.Custom`."""
     named, attributes = _split(kwargs, NDArray)
-    op = Described(attributes)
-    inputs = op.in_order(data, named)
+    op, inputs = _find(attributes, data, named)
     if not all(isinstance(each, NDArray) for each in inputs):
-        raise MXNetError(f"{op.name} needs an NDArray for each of {[*op.arguments, *op.states]}")
+        names = op.list_inputs() if isinstance(op, Symbol) else [*op.arguments, *op.states]
+        raise MXNetError(f"{attributes['op_type']} needs an NDArray for each of {names}")
+    if isinstance(op, Symbol):
+        return nd.CachedOp(op)(*inputs, out=out)
     if settings["float32_inputs"]:
         count = len(op.arguments)
         inputs = [*map(_widened, inputs[:count]), *inputs[count:]]
@@ -193,7 +213,7 @@ def on_arrays(*data: NDArray, out: Any = None, name: str | None = None, **kwargs
 def on_symbols(*data: Symbol, name: str | None = None, attr: Any = None, **kwargs: Any) -> Symbol:
     """`mx.sym.Custom`. An input that is not given becomes a variable."""
     named, attributes = _split(kwargs, Symbol)
-    inputs = Described(attributes).in_order(data, named)
+    _, inputs = _find(attributes, data, named)
     handles = [None if each is None else each._handle for each in inputs]
     name, pairs = NameManager.current.get(name, "custom"), flat_attributes(attr, attributes)
     return Symbol(_capi.symbol_apply_made("Custom", name, pairs, handles, []))

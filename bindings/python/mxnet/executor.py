@@ -95,12 +95,14 @@ class Executor:
         """Fills `grad_arrays` with the gradients of the latest forward pass.
 
         `out_grads` is an array, a list, or a dictionary by the outputs' names; one that is left out
-        is ones. That pass's mode decides what is differentiated, whatever `is_train` says.
+        is ones. Unless `is_train`, batch norms count as using their moving statistics even if that
+        pass was one of training.
         """
         if isinstance(out_grads, Mapping):
             out_grads = [out_grads[name] for name in self._symbol.list_outputs()]
         given = [out_grads] if isinstance(out_grads, NDArray) else list(out_grads or ())
-        _capi.executor_backward(self._handle, given + [None] * (len(self.outputs) - len(given)))
+        backward = _capi.executor_backward if is_train else _capi.executor_backward_frozen
+        backward(self._handle, given + [None] * (len(self.outputs) - len(given)))
 
     def set_monitor_callback(
         self, callback: Callable[[bytes, NDArray], Any], monitor_all: bool = False

@@ -13,7 +13,8 @@ int MXExecutorForward(ExecutorHandle handle, int is_train) {
 }
 
 // Outputs that are losses need no head gradient, so a caller may give fewer than there are outputs.
-int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads) {
+int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads,
+                         int is_train) {
   MX_NEED_HANDLE(EXECUTOR, handle);
   MX_ALLOW_HANDLES(ARRAY, head_grads, len);
   int count = MX_MAX((int)len, ((mx_executor *)handle)->outputs.count);
@@ -21,15 +22,13 @@ int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_
   MX_TRY(len && !heads.items);
   for (uint32_t i = 0; i < len; i++)
     heads.items[i] = mx_c_optional(head_grads[i]);
-  int status = mx_executor_backward(handle, heads);
+  int status = mx_executor_backward_in(handle, heads, is_train);
   free((void *)heads.items);
   return status;
 }
 
-int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads,
-                         int is_train) {
-  (void)is_train; // the forward pass has settled the mode
-  return MXExecutorBackward(handle, len, head_grads);
+int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads) {
+  return MXExecutorBackwardEx(handle, len, head_grads, true);
 }
 
 int MXExecutorOutputs(ExecutorHandle handle, uint32_t *out_size, NDArrayHandle **out) {

@@ -269,25 +269,3 @@ int MXKVStoreIsServerNode(int *ret) {
 int MXKVStoreIsSchedulerNode(int *ret) {
   return has_role("scheduler", ret);
 }
-
-static int refuse_servers(const char *function) {
-  return mx_fail("NotImplementedError: %s is for parameter servers, which libmxnet does not have: "
-                 "start only workers, with mpiexec, and have each set the updater",
-                 function);
-}
-
-int MXInitPSEnv(uint32_t num_vars, const char **keys, const char **vals) {
-  (void)num_vars, (void)keys, (void)vals;
-  return refuse_servers(__func__);
-}
-
-int MXKVStoreRunServer(KVStoreHandle handle, MXKVStoreServerController controller,
-                       void *controller_handle) {
-  (void)handle, (void)controller, (void)controller_handle;
-  return refuse_servers(__func__);
-}
-
-int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char *cmd_body) {
-  (void)handle, (void)cmd_id, (void)cmd_body;
-  return refuse_servers(__func__);
-}

@@ -88,8 +88,8 @@ int MXFuncInvoke(FunctionHandle fun, NDArrayHandle *use_vars, float *scalar_args
 int MXFuncInvokeEx(FunctionHandle fun, NDArrayHandle *use_vars, float *scalar_args,
                    NDArrayHandle *mutate_vars, int num_params, char **param_keys,
                    char **param_vals) {
-  (void)param_vals;
   MX_NEED_ITEMS(param_keys, num_params);
+  MX_NEED_ITEMS(param_vals, num_params);
   if (num_params)
     return mx_fail("the function has no parameter '%s'", param_keys[0]);
   return MXFuncInvoke(fun, use_vars, scalar_args, mutate_vars);

@@ -1,6 +1,8 @@
 // NNVM's names for functions of c_api.h. Those that list inputs are in symbol_queries.c.
 #include "nnvm/c_api.h"
 
+#include <string.h>
+
 #include "api/mx/arguments.h"
 #include "api/mx/op_info.h"
 
@@ -14,8 +16,10 @@ void NNAPISetLastError(const char *msg) {
 
 int NNGetOpHandle(const char *op_name, OpHandle *op_out) {
   MX_NEED(op_name, op_out);
-  int id;
-  MX_TRY(mx_api_op_find(op_name, &id));
+  int id = mx_op_count;
+  while (id < mx_op_info_count && strcmp(mx_op_infos[id].made_name, op_name) != 0)
+    id++;
+  MX_TRY(id == mx_op_info_count && mx_api_op_find(op_name, &id));
   *op_out = (OpHandle)&mx_op_infos[id];
   return 0;
 }

@@ -3,13 +3,14 @@
 
 #include "api/mx/op_info.h"
 #include "api/mx/results.h"
-#include "graph/node.h"
+#include "exec/eager.h"
+#include "graph/made_op.h"
 #include "op/params.h"
 #include "ops/shape.h"
 
 int mx_c_op_id(const void *handle) {
   uintptr_t offset = (uintptr_t)handle - (uintptr_t)mx_op_infos;
-  if (offset % sizeof(mx_op_info) || offset / sizeof(mx_op_info) >= (size_t)mx_op_count)
+  if (offset % sizeof(mx_op_info) || offset / sizeof(mx_op_info) >= (size_t)mx_op_info_count)
     return mx_c_refuse_handle("creator", handle, "an operator");
   return (int)(offset / sizeof(mx_op_info));
 }
@@ -32,7 +33,7 @@ int MXSymbolGetAtomicSymbolName(AtomicSymbolCreator creator, const char **name) 
   MX_NEED(name);
   int id = mx_c_op_id(creator);
   MX_TRY(id < 0);
-  *name = mx_ops[id]->name;
+  *name = id < mx_op_count ? mx_ops[id]->name : mx_op_infos[id].made_name;
   return 0;
 }
 
@@ -44,13 +45,14 @@ int MXSymbolGetAtomicSymbolInfo(AtomicSymbolCreator creator, const char **name,
   MX_NEED(description, num_args, arg_names, arg_type_infos, arg_descriptions, key_var_num_args);
   MX_TRY(MXSymbolGetAtomicSymbolName(creator, name));
   const mx_op_info *info = creator;
-  const mx_op *op = mx_ops[info - mx_op_infos];
+  const mx_param *counter = info->made_name ? NULL : mx_ops[info - mx_op_infos]->count_param;
   *description = info->doc;
-  *num_args = op->input_count + op->param_count;
+  for (*num_args = 0; info->names[*num_args];)
+    ++*num_args;
   *arg_names = (const char **)info->names;
   *arg_type_infos = (const char **)info->types;
   *arg_descriptions = (const char **)info->docs;
-  *key_var_num_args = op->count_param ? op->count_param->name : "";
+  *key_var_num_args = counter ? counter->name : info->subgraph_count ? "num_args" : "";
   if (return_type)
     *return_type = NULL;
   return 0;
@@ -100,14 +102,47 @@ static int place_inputs(invocation *call, mx_array **places) {
   return 0;
 }
 
+typedef struct {
+  const mx_op *op;
+  mx_arrays inputs;
+} custom_invocation;
+
+static int invoke_custom(const void *context, mx_arrays targets, mx_arrays *results) {
+  const custom_invocation *call = context;
+  if (call->inputs.count != call->op->input_count)
+    return mx_fail("Custom takes %d inputs, not %d", call->op->input_count, call->inputs.count);
+  return mx_invoke(call->op, NULL, call->inputs, targets, results);
+}
+
+static int call_made(const mx_op_info *info, mx_arrays inputs, int count, const char **keys,
+                     const char **values, int *num_outputs, NDArrayHandle **outputs) {
+  if (info->subgraph_count)
+    return mx_fail("%s takes subgraphs, so it can only be part of a symbol", info->made_name);
+  mx_attributes attributes = {0};
+  int status = 0;
+  for (int i = 0; !status && i < count; i++)
+    status = mx_attributes_set(&attributes, keys[i], values[i]);
+  mx_made_op *made =
+      status ? NULL : mx_op_make(info->made_name, &attributes, (mx_symbols){0}, inputs.count);
+  status = !made || mx_c_give_outputs(invoke_custom, &(custom_invocation){&made->op, inputs},
+                                      num_outputs, outputs);
+  mx_release(made);
+  mx_attributes_free(&attributes);
+  return status ? -1 : 0;
+}
+
 int MXImperativeInvoke(AtomicSymbolCreator creator, int num_inputs, NDArrayHandle *inputs,
                        int *num_outputs, NDArrayHandle **outputs, int num_params,
                        const char **param_keys, const char **param_vals) {
+  MX_NEED(num_outputs, outputs);
   MX_NEED_ARRAYS(inputs, num_inputs);
   MX_NEED_ITEMS(param_keys, num_params);
   MX_NEED_ITEMS(param_vals, num_params);
   invocation call = {mx_c_op_id(creator), mx_c_arrays(inputs, num_inputs)};
   MX_TRY(call.id < 0);
+  if (call.id >= mx_op_count)
+    return call_made(creator, call.inputs, num_params, param_keys, param_vals, num_outputs,
+                     outputs);
   const mx_op *op = mx_ops[call.id];
   call.params = (mx_args){MX_NEW(mx_arg, op->param_count), op->param_count};
   mx_array **places = NULL;

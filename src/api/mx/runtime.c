@@ -1,10 +1,12 @@
 // Errors, features, seeds, threads and devices.
+#include <errno.h>
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "api/lists.h"
 #include "api/mx/arguments.h"
+#include "mxnet/c_api_test.h"
 
 const char *MXGetLastError(void) {
   return mx_error_message();
@@ -121,4 +123,17 @@ int MXSetIsNumpyShape(int is_np_shape, int *prev) {
   MX_NEED(prev);
   MX_TRY(mx_api_np_shape(prev));
   return mx_api_set_np_shape(is_np_shape);
+}
+
+int MXGetEnv(const char *name, const char **value) {
+  MX_NEED(name, value);
+  *value = getenv(name);
+  return 0;
+}
+
+int MXSetEnv(const char *name, const char *value) {
+  MX_NEED(name);
+  if (value ? setenv(name, value, true) : unsetenv(name))
+    return mx_fail("cannot set the environment variable '%s': %s", name, strerror(errno));
+  return 0;
 }

@@ -5,6 +5,7 @@
 #include "api/mx/results.h"
 #include "api/mx/variables.h"
 #include "base/destructors.h"
+#include "graph/made_op.h"
 
 // Nodes never change, so an operator that awaits its inputs is a draft of the node, without a name
 // and on variables of its own. It answers queries as any symbol does, and composing replaces it.
@@ -12,6 +13,9 @@ typedef struct {
   mx_symbol symbol;
   bool is_draft;
   char *stated_count; // of variadic inputs, or NULL; the draft itself has one
+  // An operator that takes subgraphs has no node, and so no outputs, until it is given them.
+  const mx_op_info *awaited;
+  mx_attributes attributes;
 } atomic_symbol;
 
 static void release_heads(const mx_symbol *symbol) {
@@ -23,6 +27,7 @@ static void release_heads(const mx_symbol *symbol) {
 void mx_c_atomic_symbol_destroy(void *self) {
   release_heads(self);
   free(((atomic_symbol *)self)->stated_count);
+  mx_attributes_free(&((atomic_symbol *)self)->attributes);
   free(self);
 }
 
@@ -74,6 +79,25 @@ static const char *count_in(const mx_op *op, const mx_attributes *attributes) {
   return op->count_param ? mx_attributes_get(attributes, op->count_param->name) : NULL;
 }
 
+static int make_made_atomic(const mx_op_info *info, const mx_attributes *attributes,
+                            SymbolHandle *out) {
+  if (!info->subgraph_count) {
+    mx_made_op *made = mx_op_make(info->made_name, attributes, (mx_symbols){0}, 0);
+    int status = made ? make_atomic(&made->op, attributes, NULL, out) : -1;
+    mx_release(made);
+    return status;
+  }
+  atomic_symbol *atomic = mx_object_new(sizeof *atomic, mx_c_atomic_symbol_destroy);
+  if (!atomic || copy_attributes(&(mx_op){0}, attributes, NULL, &atomic->attributes)) {
+    mx_release(atomic);
+    return -1;
+  }
+  atomic->is_draft = true;
+  atomic->awaited = info;
+  *out = atomic;
+  return 0;
+}
+
 int MXSymbolCreateAtomicSymbol(AtomicSymbolCreator creator, uint32_t num_param, const char **keys,
                                const char **vals, SymbolHandle *out) {
   MX_NEED(out);
@@ -83,7 +107,10 @@ int MXSymbolCreateAtomicSymbol(AtomicSymbolCreator creator, uint32_t num_param, 
   mx_attributes attributes = {0};
   for (uint32_t i = 0; !status && i < num_param; i++)
     status = mx_attributes_set(&attributes, keys[i], vals[i]);
-  status = status || make_atomic(mx_ops[id], &attributes, count_in(mx_ops[id], &attributes), out);
+  if (!status && id >= mx_op_count)
+    status = make_made_atomic(creator, &attributes, out);
+  else if (!status)
+    status = make_atomic(mx_ops[id], &attributes, count_in(mx_ops[id], &attributes), out);
   mx_attributes_free(&attributes);
   return status ? -1 : 0;
 }
@@ -92,12 +119,14 @@ int MXGenAtomicSymbolFromSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_h
   MX_NEED_SYMBOL(sym_handle);
   MX_NEED(ret_sym_handle);
   const mx_symbol *symbol = sym_handle;
+  const atomic_symbol *draft = as_draft(sym_handle);
+  if (draft && draft->awaited)
+    return make_made_atomic(draft->awaited, &draft->attributes, ret_sym_handle);
   const mx_node *node = symbol->heads.count ? symbol->heads.items[0].node : NULL;
   for (int i = 1; i < symbol->heads.count; i++)
     node = symbol->heads.items[i].node == node ? node : NULL;
   if (!node || !node->op)
     return mx_fail("an atomic symbol can be made only from the outputs of one operator");
-  const atomic_symbol *draft = as_draft(sym_handle);
   return make_atomic(node->op, &node->attributes,
                      draft ? draft->stated_count : count_in(node->op, &node->attributes),
                      ret_sym_handle);
@@ -145,6 +174,34 @@ static mx_symbol *apply_draft(const atomic_symbol *draft, const char *name, cons
   return mx_symbol_of(made);
 }
 
+// The first of `args` are the subgraphs.
+static mx_symbol *apply_awaited(const atomic_symbol *draft, const char *name, const char **keys,
+                                mx_symbols args) {
+  const mx_op_info *info = draft->awaited;
+  int graphs = info->subgraph_count, count = args.count - graphs;
+  if (keys || count < 0) {
+    mx_error_set("%s takes %d subgraphs and then its inputs, without keys", info->made_name,
+                 graphs);
+    return NULL;
+  }
+  mx_builder owner = {0};
+  mx_symbol **bodies = (mx_symbol **)mx_builder_alloc(&owner, graphs, sizeof(mx_symbol *));
+  mx_entry *inputs = mx_builder_alloc(&owner, count, sizeof *inputs);
+  for (int i = 0; !owner.failed && i < args.count; i++)
+    if (i < graphs)
+      bodies[i] = mx_builder_hold(&owner, mx_c_snapshot(args.items[i]));
+    else
+      inputs[i - graphs] = args.items[i]->heads.items[0];
+  const mx_attributes *attributes = &draft->attributes;
+  mx_made_op *made = NULL;
+  if (!owner.failed)
+    made = mx_op_make(info->made_name, attributes, (mx_symbols){bodies, graphs}, count);
+  mx_node *node = made ? mx_node_create(&made->op, name, attributes, inputs, count, false) : NULL;
+  mx_release(made);
+  mx_builder_close(&owner);
+  return mx_symbol_of(node);
+}
+
 // Fills in an entry for each variable. One that is not replaced stands for itself, and is not
 // copied, since other symbols may share it.
 static int gather_replacements(const mx_c_variables *variables, const char **keys, mx_symbols args,
@@ -173,6 +230,12 @@ static mx_symbol *replace_variables(mx_symbol *symbol, const char *name, const c
   return copy;
 }
 
+static int check_unshared(const mx_symbol *symbol) {
+  if (symbol->object.references > 1)
+    return mx_fail("the symbol cannot change while an executor or a CachedOp holds it");
+  return 0;
+}
+
 int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const char **keys,
                     SymbolHandle *args) {
   MX_NEED_SYMBOL(sym);
@@ -180,22 +243,49 @@ int MXSymbolCompose(SymbolHandle sym, const char *name, uint32_t num_args, const
   if (keys)
     MX_NEED_ITEMS(keys, num_args);
   mx_symbol *symbol = sym;
-  if (!symbol->heads.count || !symbol->heads.items[0].node->op)
-    return mx_fail("only the output of an operator can be composed");
-  if (symbol->object.references > 1)
-    return mx_fail("the symbol cannot change while an executor or a CachedOp holds it");
   atomic_symbol *draft = as_draft(symbol);
+  const mx_op_info *awaited = draft ? draft->awaited : NULL;
+  if (!awaited && (!symbol->heads.count || !symbol->heads.items[0].node->op))
+    return mx_fail("only the output of an operator can be composed");
+  MX_TRY(check_unshared(symbol));
   mx_symbols given = {(mx_symbol **)args, (int)num_args};
-  for (int i = 0; i < given.count; i++)
+  for (int i = awaited ? awaited->subgraph_count : 0; i < given.count; i++)
     if (given.items[i]->heads.count != 1)
       return mx_fail("args[%d] has %d outputs, where one is needed", i,
                      given.items[i]->heads.count);
   name = name ? name : "";
-  MX_TRY(take_heads(symbol, draft ? apply_draft(draft, name, keys, given)
-                                  : replace_variables(symbol, name, keys, given)));
+  MX_TRY(take_heads(symbol, awaited ? apply_awaited(draft, name, keys, given)
+                            : draft ? apply_draft(draft, name, keys, given)
+                                    : replace_variables(symbol, name, keys, given)));
   if (draft)
     draft->is_draft = false;
   return 0;
+}
+
+int MXSymbolCutSubgraph(SymbolHandle sym, SymbolHandle **inputs, int *input_size) {
+  MX_NEED_SYMBOL(sym);
+  MX_NEED(inputs, input_size);
+  mx_symbol *symbol = sym, *inside = NULL, *outside = NULL;
+  const mx_node *last = symbol->heads.count ? symbol->heads.items[0].node : NULL;
+  const char *name = last ? mx_attributes_get(&last->attributes, "__subgraph_name__") : NULL;
+  *input_size = 0;
+  if (!name)
+    return 0;
+  MX_TRY(check_unshared(symbol) || mx_api_symbol_cut(symbol, name, &inside, &outside));
+  void **found = MX_NEW(void *, outside->heads.count);
+  int count = 0, status = found ? 0 : -1;
+  while (!status && count < outside->heads.count)
+    if (!(status = mx_api_symbol_output(outside, count, (mx_symbol **)&found[count])))
+      count++;
+  while (status && count)
+    mx_release(found[--count]);
+  *inputs = mx_c_keep(MX_C_SYMBOLS, found);
+  *input_size = count;
+  if (!status)
+    take_heads(symbol, mx_retain(inside));
+  mx_release(inside);
+  mx_release(outside);
+  return status;
 }
 
 int MXSymbolCreateVariable(const char *name, SymbolHandle *out) {
