@@ -119,10 +119,11 @@ static int visit(void *context, const mx_graph_node *at) {
     else if (job->dtypes[value] != MX_DTYPE_UNKNOWN)
       continue;
     else if (i >=
-             node->input_count) // inputs may hold one element, one for each output, or a matrix
+             node->input_count) // inputs may hold one element, one for each output, or more axes
       status = learn_by_trial(job, at, MX_SHAPE(1)) &&
                learn_by_trial(job, at, MX_SHAPE(node->output_count)) &&
-               learn_by_trial(job, at, MX_SHAPE(1, 1)) && learn_by_promotion(job, at, i);
+               learn_by_trial(job, at, MX_SHAPE(1, 1)) &&
+               learn_by_trial(job, at, MX_SHAPE(1, 1, 1, 1, 1)) && learn_by_promotion(job, at, i);
     else if (job->settling && common != MX_DTYPE_UNKNOWN && !node->inputs[i].node->op)
       status = learn(job, at, i, MX_FLOAT32);
   }

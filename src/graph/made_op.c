@@ -9,7 +9,7 @@ bool mx_op_is_made(const char *name) {
   for (int i = 0; i < MX_COUNT(names); i++)
     if (strcmp(name, names[i]) == 0)
       return true;
-  return false;
+  return mx_op_is_fused(name);
 }
 
 mx_made_op *mx_op_make(const char *name, const mx_attributes *attributes, mx_symbols subgraphs,
@@ -17,6 +17,8 @@ mx_made_op *mx_op_make(const char *name, const mx_attributes *attributes, mx_sym
   mx_made_op *made = NULL;
   if (strcmp(name, "_CachedOp") == 0)
     made = mx_graph_call_make(attributes, subgraphs);
+  else if (mx_op_is_fused(name))
+    made = mx_fused_op_make(name, attributes, subgraphs);
   else if (strcmp(name, "Custom") != 0)
     made = mx_control_flow_make(name, attributes, subgraphs, input_count);
   else if (subgraphs.count == 0)

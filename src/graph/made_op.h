@@ -1,6 +1,6 @@
 // Operators that are made for one node, since their inputs and outputs depend on its attributes:
-// control flow and _CachedOp, whose bodies are subgraphs, and Custom, whose code is a binding's.
-// Each is a composition, and brings its own inference.
+// control flow, _CachedOp and fused layers, whose bodies are subgraphs, and Custom, whose code is a
+// binding's. Each is a composition, and brings its own inference.
 #pragma once
 
 #include "graph/graph.h"
@@ -39,6 +39,10 @@ mx_made_op *mx_control_flow_make(const char *name, const mx_attributes *attribut
                                  mx_symbols subgraphs, int input_count);
 // _CachedOp: its graph is its one subgraph, or else the JSON in its attribute `subgraph`.
 mx_made_op *mx_graph_call_make(const mx_attributes *attributes, mx_symbols subgraphs);
+// The _sg_mkldnn_* operators: graph/fused_op.h.
+bool mx_op_is_fused(const char *name);
+mx_made_op *mx_fused_op_make(const char *name, const mx_attributes *attributes,
+                             mx_symbols subgraphs);
 mx_made_op *mx_custom_make(const mx_attributes *attributes);
 
 // Sets what serves Custom nodes; spec/api.yaml gives the requests.

@@ -75,6 +75,17 @@ mx_array *mx_program_input(mx_program *program, const mx_array *like) {
   return input && mx_builder_check(b, add_value(program, input)) ? input : &mx_placeholder;
 }
 
+const mx_call *mx_program_maker(const mx_builder *b, const mx_array *value) {
+  const mx_program *program = (const mx_program *)b;
+  for (int index = b->emit == add_step && !b->failed ? program->steps.count : 0; index--;) {
+    const mx_call *call = &program->steps.items[index].call;
+    for (int i = 0; i < call->out_count; i++)
+      if (call->out[i]->slot == value->slot)
+        return call;
+  }
+  return NULL;
+}
+
 static void mark_used(mx_array *const *values, int count, bool *used) {
   for (int i = 0; i < count; i++)
     if (values[i])

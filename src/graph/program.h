@@ -27,6 +27,9 @@ void mx_program_free(mx_program *program);
 // A new value that no step makes, with the shape, dtype and device of `like`.
 mx_array *mx_program_input(mx_program *program, const mx_array *like);
 
+// The call that made a value of `b`. NULL for an input, or if `b` is not the builder of a program.
+const mx_call *mx_program_maker(const mx_builder *b, const mx_array *value);
+
 // Computes the small values that depend on no input and no random number, and gives them storage.
 // It leaves the owners of `outside`, which may hold NULLs.
 int mx_program_fold_constants(mx_program *program, mx_arrays outside);

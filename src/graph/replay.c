@@ -3,6 +3,8 @@
 // for it. Gradients are taken afterwards, so the backward pass follows the same layout.
 #include "graph/program.h"
 
+#include <string.h>
+
 #include "op/kernel.h"
 #include "op/params.h"
 #include "ops/core.h"
@@ -55,12 +57,21 @@ static bool is_elementwise(const mx_op *op) {
   return (op->map && !op->mutates) || op == &mx_def_Cast || op == &mx_def__copy;
 }
 
+// A second input of this name is an image too.
+static bool has_addend(const mx_call *call) {
+  return call->in_count > 1 && call->in[1] && strcmp(call->op->inputs[1].name, "addend") == 0;
+}
+
 // How many inputs, from the first, the step takes channels-last.
 static int count_last_inputs(const replay *job, const mx_call *call) {
   const mx_op *op = call->op;
   if (op->layout_param && !MX_PARAM_AT(int64_t, call->params, op->layout_param) &&
       call->in[0]->shape.ndim >= 3 && job->chooses_layout)
-    return op->prefers_channels_last || job->values[call->in[0]->slot].made_last;
+    return op->prefers_channels_last || job->values[call->in[0]->slot].made_last
+               ? 1 + has_addend(call)
+               : 0;
+  if ((op == &mx_def__max || op == &mx_def__min) && mx_array_size(call->out[0]) == 1)
+    return job->values[call->in[0]->slot].made_last;
   for (int i = 0; is_elementwise(op) && call->out_count == 1 && i < call->in_count; i++)
     if (job->values[call->in[i]->slot].made_last &&
         mx_shape_equal(&call->in[i]->shape, &call->out[0]->shape))

@@ -20,6 +20,7 @@ OTHER_SIGNATURES = {
     "IdentityAttachKLSparseReg": "1.9.1 takes the moving average but does not list it",
     "_linspace": "1.9.1 lists the parameters of _arange in place of those that it takes",
     "_set_value": "the shape and dtype that come from `out` are parameters here",
+    **{op.name: "the wheel is built without it" for op in OPERATORS if op.family == "intgemm"},
 }
 
 

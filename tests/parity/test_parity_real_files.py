@@ -59,11 +59,6 @@ def test_graphs_mean_the_same_and_survive_a_save(oracle, name, tmp_path):
     assert oracle.ask(model_probes.describe, copy, GRAPHS[name]) == expected
 
 
-def test_a_quantized_graph_is_refused_by_name():
-    with pytest.raises(mx.MXNetError, match=r"node data_quantize: .*_contrib_quantize_v2"):
-        mx.sym.load(f"{FOLDER}/graphs/mobilenet1.0_int8-symbol.json")
-
-
 def test_bert_gives_the_same_outputs_on_made_up_weights(oracle):
     tokens = np.random.default_rng(0).integers(0, 30000, (2, 384))
     inputs = {"data0": tokens, "data1": tokens % 2, "data2": np.array([384, 100])}

@@ -3,8 +3,9 @@
 #include "kernels/matmul.h"
 
 #include <limits.h>
-#include <oneapi/dnnl/dnnl.h>
 #include <string.h>
+
+#include "kernels/onednn/primitive.h"
 
 // Multiplications. OpenBLAS has a faster kernel up to here, and a new plan costs a millisecond.
 enum { LARGEST_SMALL_PRODUCT = 1000000, LARGEST_SMALL_VECTOR_PRODUCT = 65536 };
@@ -13,8 +14,6 @@ enum { MOST_ELEMENTS = INT_MAX / 4 };
 
 typedef struct {
   mx_object object;
-  dnnl_engine_t engine;
-  dnnl_primitive_desc_t description;
   dnnl_primitive_t multiply;
 } plan;
 
@@ -31,9 +30,6 @@ static bool accepts(const mx_call *call) {
 static void destroy_plan(void *self) {
   plan *made = self;
   dnnl_primitive_destroy(made->multiply);
-  dnnl_primitive_desc_destroy(made->description);
-  if (made->engine)
-    dnnl_engine_destroy(made->engine);
   free(made);
 }
 
@@ -46,16 +42,15 @@ static dnnl_memory_desc_t matrices(int64_t batch, int64_t rows, int64_t columns,
 }
 
 // oneDNN's choice of implementation, or NULL.
-static dnnl_primitive_desc_t choose(const mx_matmul *job, dnnl_engine_t engine) {
+static dnnl_primitive_desc_t choose(const mx_matmul *job) {
   dnnl_memory_desc_t lhs = matrices(job->batch, job->rows, job->depth, job->transpose_a);
   dnnl_memory_desc_t rhs = matrices(job->batch, job->depth, job->columns, job->transpose_b);
   dnnl_memory_desc_t product = matrices(job->batch, job->rows, job->columns, false);
-  dnnl_primitive_attr_t options = NULL;
+  dnnl_primitive_attr_t options = mx_onednn_options();
   dnnl_primitive_desc_t chosen = NULL;
-  // With the scratchpad left to each call, threads can share the plan.
-  if (lhs && rhs && product && dnnl_primitive_attr_create(&options) == dnnl_success &&
-      dnnl_primitive_attr_set_scratchpad_mode(options, dnnl_scratchpad_mode_user) == dnnl_success)
-    dnnl_matmul_primitive_desc_create(&chosen, engine, lhs, rhs, NULL, product, options);
+  if (lhs && rhs && product && options)
+    dnnl_matmul_primitive_desc_create(&chosen, mx_onednn_engine(), lhs, rhs, NULL, product,
+                                      options);
   dnnl_primitive_attr_destroy(options);
   dnnl_memory_desc_destroy(lhs);
   dnnl_memory_desc_destroy(rhs);
@@ -72,41 +67,21 @@ static bool is_tuned(const_dnnl_primitive_desc_t chosen) {
 
 static mx_object *prepare(const mx_call *call) {
   mx_matmul job = mx_matmul_describe(call);
-  plan *made = mx_object_new(sizeof *made, destroy_plan);
-  if (made && dnnl_engine_create(&made->engine, dnnl_cpu, 0) == dnnl_success &&
-      (made->description = choose(&job, made->engine)) && is_tuned(made->description) &&
-      dnnl_primitive_create(&made->multiply, made->description) == dnnl_success)
+  dnnl_primitive_desc_t chosen = choose(&job);
+  plan *made = chosen && is_tuned(chosen) ? mx_object_new(sizeof *made, destroy_plan) : NULL;
+  if (!made)
+    dnnl_primitive_desc_destroy(chosen);
+  else if ((made->multiply = mx_onednn_primitive(chosen)))
     return &made->object;
   mx_release(made);
   return NULL;
 }
 
-static const_dnnl_memory_desc_t layout_of(const plan *made, int argument) {
-  return dnnl_primitive_desc_query_md(made->description, dnnl_query_exec_arg_md, argument);
-}
-
 static int run(const mx_call *call) {
-  const plan *made = (const plan *)call->state;
-  void *scratchpad = mx_scratch(dnnl_memory_desc_get_size(layout_of(made, DNNL_ARG_SCRATCHPAD)));
-  if (!scratchpad)
-    return -1;
-  void *data[] = {call->in[0]->data, call->in[1]->data, call->out[0]->data, scratchpad};
-  dnnl_exec_arg_t bound[] = {
-      {DNNL_ARG_SRC}, {DNNL_ARG_WEIGHTS}, {DNNL_ARG_DST}, {DNNL_ARG_SCRATCHPAD}};
-  dnnl_stream_t stream = NULL;
-  dnnl_status_t status = dnnl_stream_create(&stream, made->engine, dnnl_stream_default_flags);
-  for (int i = 0; i < MX_COUNT(bound) && status == dnnl_success; i++)
-    status =
-        dnnl_memory_create(&bound[i].memory, layout_of(made, bound[i].arg), made->engine, data[i]);
-  if (status == dnnl_success)
-    status = dnnl_primitive_execute(made->multiply, stream, MX_COUNT(bound), bound);
-  if (status == dnnl_success)
-    status = dnnl_stream_wait(stream);
-  for (int i = 0; i < MX_COUNT(bound); i++)
-    dnnl_memory_destroy(bound[i].memory);
-  dnnl_stream_destroy(stream);
-  return status == dnnl_success ? 0
-                                : mx_fail("oneDNN's product failed with status %d", (int)status);
+  mx_onednn_argument arguments[] = {{DNNL_ARG_SRC, call->in[0]->data},
+                                    {DNNL_ARG_WEIGHTS, call->in[1]->data},
+                                    {DNNL_ARG_DST, call->out[0]->data}};
+  return mx_onednn_run(((const plan *)call->state)->multiply, arguments, MX_COUNT(arguments));
 }
 
 const mx_kernel mx_onednn_matmul = {MX_ONLY(MX_FLOAT32), accepts, prepare, run};
