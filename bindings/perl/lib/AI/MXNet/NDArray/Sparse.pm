@@ -4,6 +4,7 @@ package AI::MXNet::NDArray::Sparse;
 
 use v5.36;
 use parent qw(AI::MXNet::NDArray);
+use parent -norequire, 'AI::MXNet::NDArray::Base::sparse';
 use AI::MXNet::Util qw(code_of croak is_a options refuse);
 use List::Util      qw(all max);
 
