@@ -16,7 +16,6 @@ from . import (
     emit_api,
     emit_c,
     emit_cases,
-    emit_docs,
     emit_iterators,
     emit_maps,
     emit_numpy,
@@ -41,12 +40,9 @@ def generate(spec_folder: Path, build: Path) -> None:
     spec = load(spec_folder / "ops")
     files = dict(emit_api.files(spec_folder / "api.yaml"))
     files |= emit_iterators.files(spec_folder / "iterators.yaml")
-    for emitter in (emit_c, emit_python, emit_numpy, emit_maps, emit_docs, emit_cases):
+    for emitter in (emit_c, emit_python, emit_numpy, emit_maps, emit_cases):
         files |= emitter.files(spec)
     files |= precision.files(spec)
-    for page in build.glob("docs/operators/*/*.md"):
-        if page.relative_to(build).as_posix() not in files:
-            page.unlink()
     _write(files, build)
 
 

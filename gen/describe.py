@@ -20,7 +20,7 @@ def param_type(param: Param) -> str:
     words = " or ".join(map(repr, param.choices)) or TYPE_WORDS.get(param.type, param.type)
     if param.bounds:
         low, high = param.bounds
-        words += f" from {low:g}" + ("" if math.isinf(high) else f" to {high:g}")
+        words += f" from {low:.15g}" + ("" if math.isinf(high) else f" to {high:.15g}")
     return words + (" or None" if param.nullable else "")
 
 

@@ -1,4 +1,4 @@
-"""Loads spec/iterators.yaml, and emits the iterators' table, Python functions and pages."""
+"""Loads spec/iterators.yaml, and emits the iterators' table and Python functions."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from . import emit_c, emit_docs, emit_op_info, emit_python
+from . import emit_c, emit_op_info, emit_python
 from .c_types import initializer
 from .load import parse_param, read_entries
 from .model import Op, Param, SpecError
@@ -113,10 +113,6 @@ def _function(op: Op) -> str:
     )
 
 
-def _page(op: Op) -> str:
-    return "\n".join([f"# `{op.name}`", "", op.doc, "", *emit_docs.parameter_section(op)])
-
-
 def files(path: Path) -> Iterator[tuple[str, str]]:
     iterators = load(path)
     schemas = [each.schema for each in iterators]
@@ -125,6 +121,3 @@ def files(path: Path) -> Iterator[tuple[str, str]]:
     yield "gen/iterators.c", _table(iterators)
     python = [emit_python.NOTICE, PYTHON_START, f"__all__ = {names!r}\n", *map(_function, schemas)]
     yield "python/_mxnet/iterators.py", "\n".join(python)
-    yield from ((f"docs/iterators/{schema.name}.md", _page(schema)) for schema in schemas)
-    links = "".join(f"- [`{name}`]({name}.md)\n" for name in names)
-    yield "docs/iterators/index.md", f"# Iterators\n\n{links}"

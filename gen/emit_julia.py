@@ -46,7 +46,7 @@ TYPE_WORDS = {
 }
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return f'var"{name}"' if name in RESERVED else name
 
 
@@ -58,7 +58,7 @@ def _tuple(items: list[str]) -> str:
     return f"({', '.join(items)}{',' if len(items) == 1 else ''})"
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     """A list of integers becomes a tuple, in Julia's order of dimensions."""
     match value:
         case None:
@@ -68,9 +68,9 @@ def _literal(value: Any) -> str:
         case str():
             return f'"{_escaped(value)}"'
         case list() | tuple() if any(isinstance(item, float) for item in value):
-            return f"[{', '.join(map(_literal, value))}]"
+            return f"[{', '.join(map(literal, value))}]"
         case list() | tuple():
-            return _tuple([_literal(item) for item in reversed(value)])
+            return _tuple([literal(item) for item in reversed(value)])
         case float() if not math.isfinite(value):
             return repr(value).replace("inf", "Inf").replace("nan", "NaN")
     return repr(value)
@@ -88,13 +88,13 @@ def _docstring(lines: list[str]) -> str:
 
 
 def _call(call: Call) -> str:
-    passed = [f"{_identifier(name)}::{C_TYPES[kind]}" for kind, name in call.arguments]
+    passed = [f"{identifier(name)}::{C_TYPES[kind]}" for kind, name in call.arguments]
     passed += [f"_{name}::Ref{{{C_TYPES[kind]}}}" for kind, name in call.results]
     results = [f"take(_{name}[])" for _, name in call.results] or ["nothing"]
     option = "gc_safe=true " if call.blocking else ""
     lines = [
         _docstring([_markdown(call.doc)]),
-        f"function {call.name}({', '.join(_identifier(name) for _, name in call.arguments)})",
+        f"function {call.name}({', '.join(identifier(name) for _, name in call.arguments)})",
         *(f"    _{name} = Ref{{{C_TYPES[kind]}}}()" for kind, name in call.results),
         f"    check(@ccall {option}LIBRARY.mx_api_{call.name}({', '.join(passed)})::Cint)",
         f"    return {', '.join(results)}",
@@ -105,21 +105,21 @@ def _call(call: Call) -> str:
 
 def _default(param: Param) -> str:
     is_vector = param.type == "floats" and param.default is not None
-    return f"[{', '.join(map(_literal, param.default))}]" if is_vector else _literal(param.default)
+    return f"[{', '.join(map(literal, param.default))}]" if is_vector else literal(param.default)
 
 
 def _param_note(param: Param) -> str:
-    kind = " or ".join(f"`{_literal(each)}`" for each in param.choices) or TYPE_WORDS[param.type]
+    kind = " or ".join(f"`{literal(each)}`" for each in param.choices) or TYPE_WORDS[param.type]
     if param.bounds:
         low, high = param.bounds
-        kind += f" from {low:g}" + ("" if math.isinf(high) else f" to {high:g}")
+        kind += f" from {low:.15g}" + ("" if math.isinf(high) else f" to {high:.15g}")
     kind += ", or `nothing`" * param.nullable + "; required" * param.required
-    return f"- `{_identifier(param.name)}` ({kind}): {_markdown(param.doc)}"
+    return f"- `{identifier(param.name)}` ({kind}): {_markdown(param.doc)}"
 
 
 def _help(op: Op, name: str, notes: list[str]) -> str:
     inputs = [port.name + "..." * port.variadic for port in op.inputs]
-    keywords = [_identifier(p.name) + ("" if p.required else f"={_default(p)}") for p in op.params]
+    keywords = [identifier(p.name) + ("" if p.required else f"={_default(p)}") for p in op.params]
     signature = ", ".join(inputs) + ("; " + ", ".join(keywords) if keywords else "")
     lines = [f"    {name}({signature})", "", _markdown(op.doc), ""]
     if name != op.name:
@@ -131,7 +131,7 @@ def _help(op: Op, name: str, notes: list[str]) -> str:
 
 
 def _function(op: Op, name: str, inputs: str, callee: str) -> str:
-    names = [_identifier(param.name) for param in op.params]
+    names = [identifier(param.name) for param in op.params]
     keywords = "".join(f"{each}=unset, " for each in names)
     keys = ", ".join(f'"{param.name}"' for param in op.params)
     given = f"String[{keys}], listed({', '.join(names)}), keywords"
@@ -161,13 +161,13 @@ def _providers(iterators: list[Op]) -> Iterator[str]:
 
 def _arithmetic() -> Iterator[str]:
     for sign, forms in plain.ARITHMETIC.items():
-        names = ", ".join(map(_literal, vars(forms).values()))
+        names = ", ".join(map(literal, vars(forms).values()))
         yield f"operators_of(::typeof({SIGNS.get(sign, sign)})) = Arithmetic({names})"
 
 
 def _array(values: plain.Values, dtype: str) -> str:
-    elements = ", ".join(map(_literal, values.elements))
-    return f'Values("{dtype}", {_literal(values.shape)}, Float64[{elements}])'
+    elements = ", ".join(map(literal, values.elements))
+    return f'Values("{dtype}", {literal(values.shape)}, Float64[{elements}])'
 
 
 def _example(example: plain.Example) -> str:
@@ -179,12 +179,12 @@ def _example(example: plain.Example) -> str:
     ordered = {param.name for param in example.op.params if param.type == "floats"}
     params = [
         f'"{key}" => '
-        + _literal([*map(float, value)] if key in ordered and isinstance(value, list) else value)
+        + literal([*map(float, value)] if key in ordered and isinstance(value, list) else value)
         for key, value in example.params.items()
     ]
     gives = [_array(each, "float64") for each in example.gives]
     lists = ", ".join(f"Any[{', '.join(items)}]" for items in (inputs, params, gives))
-    return f"check({_literal(example.label)}, :{example.op.name}, {lists}, {example.tolerance})"
+    return f"check({literal(example.label)}, :{example.op.name}, {lists}, {example.tolerance})"
 
 
 def files(product: plain.Product) -> Iterator[tuple[str, str]]:

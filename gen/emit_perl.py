@@ -16,7 +16,7 @@ NAMESPACES = ("contrib", "image", "linalg", "sparse")
 TYPE_WORDS = {"tuple of": "list of", "Context": "context", "None": "undef"}
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     match value:
         case None:
             return "undef"
@@ -25,9 +25,9 @@ def _literal(value: Any) -> str:
         case str():
             return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
         case list() | tuple():
-            return f"[{', '.join(map(_literal, value))}]"
+            return f"[{', '.join(map(literal, value))}]"
         case dict():
-            pairs = (f"{_literal(key)} => {_literal(item)}" for key, item in value.items())
+            pairs = (f"{literal(key)} => {literal(item)}" for key, item in value.items())
             return f"{{{', '.join(pairs)}}}"
     return repr(value) if math.isfinite(value) else f"'{value}'"
 
@@ -51,14 +51,12 @@ def _signature(op: Op) -> dict[str, Any]:
 
 def _tables(product: plain.Product) -> str:
     lines = [START, "package AI::MXNet::Spec;\n", "our %OPERATORS;"]
-    lines.append(f"our %DTYPES = %{{{_literal(plain.DTYPES)}}};")
+    lines.append(f"our %DTYPES = %{{{literal(plain.DTYPES)}}};")
     signs = {sign: vars(forms) for sign, forms in plain.ARITHMETIC.items()}
-    lines.append(f"our %ARITHMETIC = %{{{_literal(signs)}}};")
+    lines.append(f"our %ARITHMETIC = %{{{literal(signs)}}};")
     for op in product.ops:
         if names := _names(op):
-            lines.append(
-                f"$OPERATORS{{$_}} = {_literal(_signature(op))} for qw({' '.join(names)});"
-            )
+            lines.append(f"$OPERATORS{{$_}} = {literal(_signature(op))} for qw({' '.join(names)});")
     return "\n".join([*lines, "\n1;\n"])
 
 
@@ -101,14 +99,14 @@ def _param_notes(param: Param) -> str:
     kind = describe.param_type(param)
     for word, ours in TYPE_WORDS.items():
         kind = kind.replace(word, ours)
-    default = "required" if param.required else f"default `{_literal(param.default)}`"
+    default = "required" if param.required else f"default `{literal(param.default)}`"
     return f"({kind}; {default}) {param.doc}"
 
 
 def _entry(op: Op, namespace: str) -> list[str]:
     arguments = [("@" if port.variadic else "$") + port.name for port in op.inputs]
     arguments += [
-        f"{param.name} => {'$' + param.name if param.required else _literal(param.default)}"
+        f"{param.name} => {'$' + param.name if param.required else literal(param.default)}"
         for param in op.params
         if param.name != op.count
     ]
@@ -139,7 +137,7 @@ def _tests(examples: list[plain.Example]) -> str:
             "inputs": [vars(each) for each in example.inputs],
             "gives": [vars(each) for each in example.gives],
         }
-        lines.append(f"check_example({_literal(fields)});")
+        lines.append(f"check_example({literal(fields)});")
     return "\n".join([*lines, "\ndone_testing;\n"])
 
 

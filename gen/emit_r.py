@@ -63,11 +63,11 @@ def _wrap(items: list[str]) -> str:
     return ("\n    " * (len(text) > 40) + "\n    ".join(lines)).replace("\0", " ")
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return f"`{name}`" if name in RESERVED else name
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     match value:
         case None:
             return "NULL"
@@ -76,7 +76,7 @@ def _literal(value: Any) -> str:
         case float() if not math.isfinite(value):
             return repr(value).replace("inf", "Inf").replace("nan", "NaN")
         case list() | tuple():
-            items = ["NA" if item is None else _literal(item) for item in value]
+            items = ["NA" if item is None else literal(item) for item in value]
             return f"c({', '.join(items)})" if items else "numeric()"
         case _:
             return json.dumps(value)
@@ -86,9 +86,9 @@ def _named(constructor: str, items: dict[str, str]) -> str:
     return f"{constructor}({', '.join(f'`{key}` = {text}' for key, text in items.items())})"
 
 
-def _value(param: Param, value: Any) -> str:
+def value_of(param: Param, value: Any) -> str:
     is_per_axis = param.type == "shape" and isinstance(value, list | tuple)
-    return _literal(value[::-1] if is_per_axis else value)
+    return literal(value[::-1] if is_per_axis else value)
 
 
 def _is_open(param: Param) -> bool:
@@ -100,8 +100,8 @@ def _param_formals(op: Op) -> list[str]:
     def formal(param: Param) -> str:
         if param.name == op.count or param.type == "device" or _is_open(param):
             return f"{param.name} = NULL"
-        default = "" if param.required else f" = {_value(param, param.default)}"
-        return _identifier(param.name) + default
+        default = "" if param.required else f" = {value_of(param, param.default)}"
+        return identifier(param.name) + default
 
     return [formal(param) for param in op.params]
 
@@ -110,7 +110,7 @@ def _public(name: str) -> str:
     return f"internal.{name[1:]}" if name.startswith("_") else name
 
 
-def _array_name(name: str) -> str:
+def array_name(name: str) -> str:
     return "mx.nd." + _public(name).replace("_", ".")
 
 
@@ -120,7 +120,7 @@ def _operator_functions(op: Op) -> Iterator[Function]:
     for name in (op.name, *op.aliases):
         # The dots keep one of several inputs, given one by one, from being taken for `out`.
         formals = [*inputs, *params, *["..."] * op.variadic, "out = NULL"]
-        yield Function(_array_name(name), formals, f'invoke("{op.name}", {GIVEN})')
+        yield Function(array_name(name), formals, f'invoke("{op.name}", {GIVEN})')
     for name in (op.name, *op.aliases):
         if (own := f"mx.symbol.{_public(name)}") not in HAND_WRITTEN:
             formals = [*inputs, "...", *params, "name = NULL"]
@@ -145,7 +145,7 @@ def _param_doc(op: Op, param: Param) -> str:
     words = f"One of {choices}" if choices else TYPE_WORDS[param.type]
     if param.bounds:
         low, high = param.bounds
-        words += f", from {low:g}" + ("" if math.isinf(high) else f" to {high:g}")
+        words += f", from {low:.15g}" + ("" if math.isinf(high) else f" to {high:.15g}")
     counted = " By default they are counted." if param.name == op.count else ""
     return f"{param.doc}{counted} ({words}.)"
 
@@ -176,7 +176,7 @@ def _page(op: Op, functions: list[Function], value: str) -> str:
 
 def _native(call: Call) -> Function:
     """SWIG's own R functions would coerce wrong arguments, and wrap each handle in an S4 object."""
-    formals = [_identifier(name) for _, name in call.arguments]
+    formals = [identifier(name) for _, name in call.arguments]
     # SWIG adds a last argument, `.copy`, which these typemaps have no use for.
     body = f".Call({', '.join([f'R_swig_{call.name}', *formals, 'FALSE'])})"
     match [name for _, name in call.results]:
@@ -185,7 +185,7 @@ def _native(call: Call) -> Function:
         case [_]:
             body += "[[2L]]"
         case names:
-            body = f"`names<-`({body}[-1L], {_literal(names)})"
+            body = f"`names<-`({body}[-1L], {literal(names)})"
     return Function(f"c_{call.name}", formals, body)
 
 
@@ -196,7 +196,7 @@ def _signature(op: Op) -> str:
         "open": [param.name for param in op.params if _is_open(param)],
         "device": [param.name for param in op.params if param.type == "device"],
     }
-    fields = {key: _literal(names) for key, names in parts.items() if names}
+    fields = {key: literal(names) for key, names in parts.items() if names}
     return f"signatures$`{op.name}` <- {_named('list', fields)}"
 
 
@@ -204,31 +204,31 @@ def _tables(product: Product) -> Iterator[str]:
     yield f"dtypes <- {_named('c', {name: f'{code}L' for name, code in DTYPES.items()})}"
     yield "signs <- list()"
     for sign, forms in ARITHMETIC.items():
-        names = {form: _literal(name) for form, name in vars(forms).items()}
+        names = {form: literal(name) for form, name in vars(forms).items()}
         yield f"signs$`{R_SIGNS.get(sign, sign)}` <- {_named('c', names)}"
     yield "signatures <- new.env(parent = emptyenv())"
     yield from map(_signature, product.ops + product.iterators)
 
 
 def _array(values: Values) -> str:
-    return f"array({_literal(values.elements)}, {_literal(values.shape[::-1])})"
+    return f"array({literal(values.elements)}, {literal(values.shape[::-1])})"
 
 
 def _example(example: Example) -> str:
     op = example.op
     given = {
-        param.name: _value(param, example.params[param.name])
+        param.name: value_of(param, example.params[param.name])
         for param in op.params
         if param.name in example.params
     }
     inputs = [f'list("{each.port}", {_array(each)}, "{each.dtype}")' for each in example.inputs]
     fields = {
-        "label": _literal(example.label),
-        "nd": _array_name(op.name),
+        "label": literal(example.label),
+        "nd": array_name(op.name),
         "inputs": f"list({', '.join(inputs)})",
         "params": _named("list", given),
         "gives": f"list({', '.join(map(_array, example.gives))})",
-        "tolerance": _literal(example.tolerance),
+        "tolerance": literal(example.tolerance),
     }
     return f"test_example({_named('list', fields)})"
 

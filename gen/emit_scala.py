@@ -229,9 +229,9 @@ def _java(named: dict[str, Op]) -> Iterator[str]:
     yield _block("abstract class NDArrayBase private[javaapi] ()", functions)
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     if isinstance(value, list):
-        return f"Seq[Any]({', '.join(map(_literal, value))})"
+        return f"Seq[Any]({', '.join(map(literal, value))})"
     if isinstance(value, float):
         special = {"nan": "NaN", "inf": "PositiveInfinity", "-inf": "NegativeInfinity"}
         return f"Double.{special[str(value)]}" if str(value) in special else repr(value)
@@ -244,14 +244,14 @@ def _test(number: int, example: Example) -> str:
     """Calls the typed functions, unless a value is one that only the untyped ones take."""
 
     def values(array: Values) -> str:
-        elements = ", ".join(map(_literal, array.elements))
+        elements = ", ".join(map(literal, array.elements))
         return f"Values(Shape(Seq[Int]({str(array.shape)[1:-1]})), Array[Double]({elements}))"
 
     op, given = example.op, []
     for param in op.params:
         if param.name in example.params:
             value, argument = example.params[param.name], _param(op, param)
-            text = _literal(value)
+            text = literal(value)
             if param.type == "shape":
                 text = f"Shape.create({str(value).strip('[]')})"
             given.append(f"{argument.name} = {text if param.required else f'Some({text})'}")
@@ -267,7 +267,7 @@ def _test(number: int, example: Example) -> str:
         call = f"{kind}.api.{op.name}({', '.join(inputs + given)})"
         if "None" in str(example.params):
             pairs = [f'("{array.port}", x({i}))' for i, array in enumerate(example.inputs)]
-            pairs += [f'("{key}", Base.text({_literal(v)}))' for key, v in example.params.items()]
+            pairs += [f'("{key}", Base.text({literal(v)}))' for key, v in example.params.items()]
             start = "NDArray.invoke({}, " if kind == "NDArray" else "Symbol.create({}, null, null, "
             call = f"{start.format(json.dumps(op.name))}{', '.join(pairs)})"
         calls.append(f"x => {call}")

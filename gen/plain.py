@@ -99,19 +99,19 @@ def _values(nested: Any) -> Values:
     return Values([len(parts), *inner], [element for part in parts for element in part.elements])
 
 
-def _array(nested: Any) -> Values:
-    return _values(nested if isinstance(nested, list) else [nested])
+def _array(op: Op, nested: Any) -> Values:
+    return _values(nested if isinstance(nested, list) or op.is_numpy else [nested])
 
 
-def _example(op: Op, rules: Rules, call: dict[str, Any]) -> Example:
+def example(op: Op, rules: Rules, call: dict[str, Any]) -> Example:
     typing = call["dtypes"].get("float32") or next(iter(call["dtypes"].values()))
     inputs = [
-        Input(**vars(_array(array["values"])), port=array["port"], dtype=dtype)
+        Input(**vars(_array(op, array["values"])), port=array["port"], dtype=dtype)
         for array, dtype in zip(call["inputs"], typing["inputs"], strict=True)
     ]
     counted = {op.count: len(inputs)} if op.count else {}
     is_single = rules.visible_outputs(op, counted | call["params"]) == 1
-    gives = [_array(each) for each in ([call["gives"]] if is_single else call["gives"])]
+    gives = [_array(op, each) for each in ([call["gives"]] if is_single else call["gives"])]
     tolerance = max(TOLERANCES.get(dtype, TOLERANCES["float32"]) for dtype in typing["outputs"])
     return Example(op, f"{op.name}, {call['label']}", inputs, call["params"], gives, tolerance)
 
@@ -127,5 +127,5 @@ def product(spec_folder: Path) -> Product:
         ops,
         [each.schema for each in emit_iterators.load(spec_folder / "iterators.yaml")],
         [call for call in emit_api.load(spec_folder / "api.yaml") if call.is_plain],
-        [_example(op, rules, call) for op in ops for call in cases.examples(op, rules)],
+        [example(op, rules, call) for op in ops for call in cases.examples(op, rules)],
     )

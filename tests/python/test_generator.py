@@ -99,10 +99,6 @@ def test_one_entry_yields_code_binding_page_and_cases(spec, tmp_path):
         assert [argument.arg for argument in function.args.args[:2]] == ["data", "slope"]
         assert "How far it bends." in ast.get_docstring(function)
 
-    page = (build / "docs/operators/trial/bent_line.md").read_text()
-    assert all(words in page for words in ("gentle bend", "default 0.5", "gives [1]"))
-    assert "trial/bent_line.md" in (build / "docs/operators/index.md").read_text()
-
     entries = json.loads((build / "python/_mxnet/cases.json").read_text())
     (entry,) = [each for each in entries if each["name"] == "bent_line"]
     assert entry["examples"][0]["gives"] == [1]
@@ -112,7 +108,7 @@ def test_one_entry_yields_code_binding_page_and_cases(spec, tmp_path):
         assert (case["inputs"][0]["low"], case["inputs"][0]["high"]) == (-3, 3)
 
 
-def test_only_changed_files_are_written_and_stale_pages_go(spec, tmp_path):
+def test_only_changed_files_are_written(spec, tmp_path):
     build, family = tmp_path / "build", spec / "ops" / "trial.yaml"
     family.write_text(ENTRY)
     assert generate(spec, build).returncode == 0
@@ -121,10 +117,10 @@ def test_only_changed_files_are_written_and_stale_pages_go(spec, tmp_path):
     family.write_text(ENTRY.replace("bent_line", "curve"))
     assert generate(spec, build).returncode == 0
     assert untouched.stat().st_mtime_ns == written
-    assert [page.name for page in (build / "docs/operators/trial").iterdir()] == ["curve.md"]
+    assert "mx_op_curve" in (build / "gen/ops/trial.h").read_text()
 
 
-def test_an_iterator_yields_table_function_and_page(spec, tmp_path):
+def test_an_iterator_yields_table_and_function(spec, tmp_path):
     build, path = tmp_path / "build", spec / "iterators.yaml"
     entries = "- {name: Rows, doc: Reads., source: rows, params: {size: int = 2 | How many.}}\n"
     entries += "- {name: MoreRows, doc: Reads more., like: Rows, defaults: {size: 9}}\n"
@@ -132,6 +128,5 @@ def test_an_iterator_yields_table_function_and_page(spec, tmp_path):
     assert generate(spec, build).returncode == 0
     assert "mx_source_of_rows" in (build / "gen/iterators.c").read_text()
     assert "size: int = 9" in (build / "python/_mxnet/iterators.py").read_text()
-    assert "default 9): How many." in (build / "docs/iterators/MoreRows.md").read_text()
     path.write_text(entries.replace("{size: 9}", "{count: 9}"))
     assert generate(spec, build).stderr.startswith(f"error: {path}:2: `defaults` names count")

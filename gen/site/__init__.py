@@ -1,0 +1,1 @@
+"""Writes the pages of the documentation site, which MkDocs then builds."""
