@@ -8,17 +8,12 @@
 static bool (*_Atomic question)(void);
 
 static _Thread_local struct {
-  const atomic_bool *flag;
   int64_t asked_at; // in milliseconds
   bool interrupted;
 } own;
 
 void mx_interrupt_set_question(bool (*wants_to_stop)(void)) {
   question = wants_to_stop;
-}
-
-void mx_interrupt_follow(const atomic_bool *flag) {
-  own.flag = flag;
 }
 
 // After a yes it asks again at once, so that neither the same call goes on nor the next one stops.
@@ -36,7 +31,7 @@ static bool ask_if_due(void) {
 }
 
 int mx_interrupt_check(void) {
-  own.interrupted = own.flag ? *own.flag : ask_if_due();
+  own.interrupted = ask_if_due();
   return own.interrupted ? mx_fail("interrupted") : 0;
 }
 

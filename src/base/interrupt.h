@@ -1,16 +1,13 @@
 // Stopping long calls, as for Ctrl-C. Loops and waits check at points where they can fail cleanly.
 #pragma once
 
-#include <stdatomic.h>
 #include <stdbool.h>
 
 // How often a thread asks, and so how long a wait may sleep between two checks.
 enum { MX_INTERRUPT_MILLISECONDS = 100 };
 
-// The question that the program's threads ask, or NULL. It may wait for an interpreter's lock.
+// The question that threads ask, or NULL. It may wait for an interpreter's lock.
 void mx_interrupt_set_question(bool (*wants_to_stop)(void));
-// Makes this thread, which is one of the library's own, look at `flag` instead.
-void mx_interrupt_follow(const atomic_bool *flag);
 
 // Fails if this thread is to stop. Cheap enough for each step of a graph.
 int mx_interrupt_check(void);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/destructors.h"
+#include "base/gate.h"
 #include "op/params.h"
 
 struct mx_data_iter {
@@ -96,7 +97,7 @@ mx_data_iter *mx_data_iter_new(const mx_data_iter_kind *kind, mx_args args) {
   }
   mx_batch_clear(&first);
   if (iter->source->finish)
-    mx_prefetchers_guard_exit();
+    mx_gate_guard_exit(kind);
   return iter;
 }
 

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "array/sparse.h"
+#include "base/gate.h"
 #include "base/interrupt.h"
 #include "io/features.h"
 
@@ -47,31 +47,10 @@ struct mx_prefetcher {
   bool rewound, epoch_begun, ended;
 };
 
-static atomic_bool exiting;
-static atomic_int finishing; // threads
-
-static void wait_for_finishers(void) {
-  exiting = true;
-  while (finishing)
-    usleep(1000);
-}
-
-static void forget_finishers(void) {
-  finishing = 0;
-}
-
-__attribute__((constructor)) static void prepare_for_forks(void) {
-  pthread_atfork(NULL, NULL, forget_finishers);
-}
-
-void mx_prefetchers_guard_exit(void) {
-  atexit(wait_for_finishers);
-}
-
 static int finish_sample(mx_source *source, mx_sample *sample) {
-  finishing++;
-  int status = exiting ? mx_fail("the program is exiting") : source->finish(source, sample);
-  finishing--;
+  MX_TRY(mx_gate_enter());
+  int status = source->finish(source, sample);
+  mx_gate_leave();
   return status;
 }
 
@@ -230,7 +209,6 @@ static slot *claim_row(mx_prefetcher *self, mx_sample *sample, int64_t *row) {
 static void *work(void *context) {
   mx_prefetcher *self = ((worker *)context)->owner;
   mx_sample sample = {.worker = (int)((worker *)context - self->workers)};
-  mx_interrupt_follow(&self->stopping); // the source may be a pipe that has run dry
   for (int64_t row;;) {
     pthread_mutex_lock(&self->turn);
     slot *place = claim_row(self, &sample, &row);

@@ -25,7 +25,3 @@ void mx_prefetcher_stop(mx_prefetcher *self); // accepts NULL
 // After a failure they fail again.
 int mx_prefetcher_peek(mx_prefetcher *self, const mx_batch **batch);
 int mx_prefetcher_take(mx_prefetcher *self, mx_batch *batch);
-
-// Makes exit() wait for the threads that are in a source's `finish`, before it destroys what the
-// image libraries have set up so far.
-void mx_prefetchers_guard_exit(void);

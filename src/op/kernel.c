@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "array/gpu.h"
+#include "base/gate.h"
 #include "base/lock.h"
 #include "op/params.h"
 
@@ -77,10 +78,20 @@ static void remember(prepared **set, const mx_signature *signature, mx_object *s
   free(oldest);
 }
 
+static mx_object *prepare_on_host(const mx_kernel *kernel, const mx_call *call) {
+  if (mx_gate_enter())
+    return NULL;
+  mx_object *state = kernel->prepare(call);
+  mx_gate_leave();
+  if (state)
+    mx_gate_guard_exit(kernel);
+  return state;
+}
+
 static mx_object *prepare_anew(const mx_kernel *kernel, const mx_call *call) {
   int gpu = call->out[0]->device.id;
   if (kernel->place != MX_ON_GPU)
-    return kernel->prepare(call);
+    return prepare_on_host(kernel, call);
   if (mx_gpu_enter(gpu))
     return NULL;
   mx_object *state = kernel->prepare(call);

@@ -5,6 +5,7 @@
 
 #include "array/gpu.h"
 #include "array/pool.h"
+#include "base/gate.h"
 #include "base/lock.h"
 #include "base/table.h"
 
@@ -52,11 +53,16 @@ void mx_scratch_rewind(int mark) {
 }
 
 static int run_with_scratch(const mx_kernel *kernel, const mx_call *call, mx_device device) {
+  // Any kernel that calls another library can decline a call. The cheap ones skip the gate.
+  bool gated = !mx_is_gpu(device) && (kernel->accepts || kernel->prepare);
+  MX_TRY(gated && mx_gate_enter());
   scratch own, *outer = running;
   own.device = device;
   own.taken = own.count = 0;
   running = &own;
   int status = kernel->run(call);
+  if (gated)
+    mx_gate_leave();
   mx_scratch_rewind(0);
   running = outer;
   if (mx_is_gpu(device))

@@ -270,11 +270,17 @@ static void test_fork_among_fit_loops_and_interrupt_them(void) {
   join_threads(threads);
 }
 
+// From some moment of the exit on, its calls may fail.
 static void work_for_ever(intptr_t thread) {
-  train_by((int)thread % FIT_LOOP, SIDE);
-  working++;
-  for (uint32_t round = 0;; round++)
-    train_by((int)thread % FIT_LOOP, round % 2 ? LARGE_SIDE : SIDE + round % 50);
+  for (uint32_t round = 0;; round++) {
+    NDArrayHandle values[VARIABLES];
+    make_batch(values, 2, round % 2 ? LARGE_SIDE : SIDE + round % 50);
+    make_params(values);
+    if (take_step(thread % 2 ? cached : NULL, values) && !strstr(MXGetLastError(), "exiting"))
+      abort();
+    free_owned();
+    working += round == 0;
+  }
 }
 
 // Returns from main with a prefetcher, a store and threads that compute.

@@ -1,9 +1,26 @@
 // Matrix products on OpenBLAS.
 #include <cblas.h>
 #include <limits.h>
+#include <omp.h>
+#include <pthread.h>
 
 #include "base/threads.h"
 #include "kernels/matmul.h"
+
+void kmp_set_defaults(const char *settings) __attribute__((weak)); // only LLVM's runtime has it
+
+// In a forked child, LLVM's runtime forgets the locks that OpenBLAS's threaded routines go on to
+// use.
+static void use_one_thread(void) {
+  int threads = omp_get_max_threads();
+  openblas_set_num_threads(1);
+  omp_set_num_threads(threads);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  if (kmp_set_defaults && omp_get_max_threads()) // starts the runtime, so its handler runs first
+    pthread_atfork(NULL, NULL, use_one_thread);
+}
 
 static bool accepts(const mx_call *call) {
   mx_matmul job = mx_matmul_describe(call);
