@@ -1,5 +1,7 @@
 """One weight: its value and gradient on each device."""
 
+import os
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
@@ -17,6 +19,9 @@ from ...symbol import Symbol
 from ...util import is_np_array, is_np_shape
 from .._common import Contexts, DType, InitializerLike, context_list, require
 from ..utils import shape_is_known
+
+_first_call = threading.RLock()  # threads that share a new network must agree on its values
+os.register_at_fork(after_in_child=lambda: globals().update(_first_call=threading.RLock()))
 
 
 class DeferredInitializationError(MXNetError):
@@ -213,8 +218,11 @@ class Parameter:
             self._finish_deferred_init()
 
     def _finish_deferred_init(self) -> None:
-        if not self._deferred_init:
-            return
+        with _first_call:
+            if self._deferred_init:
+                self._init_deferred()
+
+    def _init_deferred(self) -> None:
         init, contexts, default_init, value = self._deferred_init
         require(
             shape_is_known(self.shape),
