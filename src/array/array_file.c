@@ -131,6 +131,7 @@ int mx_array_encode(const mx_array *array, bool np_shape, char **bytes, size_t *
 typedef struct {
   FILE *stream;
   uint64_t offset, size;
+  int64_t unwritten_rows; // of the csr arrays so far that have no indptr
 } reader;
 
 // Fails unless `count` items of `size` bytes are left.
@@ -199,17 +200,25 @@ static int read_parts(reader *in, const block *values, mx_stype stype, mx_parts 
          read_block(in, &indices, &parts->indices);
 }
 
+// MXNet leaves out the indptr of an array that was never written. The limit keeps a few damaged
+// bytes from taking all memory.
+static int count_unwritten(reader *in, int64_t rows) {
+  enum { MOST_UNWRITTEN_ROWS = 1 << 24 };
+  if ((in->unwritten_rows += rows) <= MOST_UNWRITTEN_ROWS)
+    return 0;
+  return mx_fail("csr arrays without an indptr have %" PRId64 " rows, where the limit is %d",
+                 in->unwritten_rows, MOST_UNWRITTEN_ROWS);
+}
+
 static int read_sparse(reader *in, const block *values, const mx_shape *shape, mx_stype stype,
                        mx_array **array) {
   mx_parts given = {0}, sound = {0};
   mx_array outline = {.shape = *shape, values->dtype, .stype = stype};
   int status = mx_stype_check(stype, shape) || read_parts(in, values, stype, &given);
-  // MXNet leaves out the indptr of an array that was never written. The limit keeps a few damaged
-  // bytes from taking all memory.
-  enum { MOST_UNWRITTEN_ROWS = 1 << 24 };
-  if (!status && given.indptr && shape->dim[0] <= MOST_UNWRITTEN_ROWS &&
-      !mx_array_size(given.indptr) && !mx_array_size(given.indices) && !mx_array_size(given.values))
-    status = !(*array = mx_array_new_as(shape, values->dtype, MX_HOST, stype));
+  if (!status && given.indptr && !mx_array_size(given.indptr) && !mx_array_size(given.indices) &&
+      !mx_array_size(given.values))
+    status = count_unwritten(in, shape->dim[0]) ||
+             !(*array = mx_array_new_as(shape, values->dtype, MX_HOST, stype));
   else if (!status)
     status = mx_sparse_check(&outline, &given, &sound) ||
              !(*array = mx_sparse_new(shape, sound.values, sound.indices, sound.indptr));

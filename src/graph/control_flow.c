@@ -6,9 +6,6 @@
 #include "graph/json.h"
 #include "op/arg.h"
 
-// Inference takes a few passes at each level.
-enum { DEEPEST = 10 };
-
 typedef struct {
   mx_builder owner;
   mx_control_flow *self;
@@ -114,6 +111,11 @@ static void read_cond(maker *job) {
   job->self->made.op.compose = mx_cond_compose;
 }
 
+int mx_subgraph_check_depth(int depth) {
+  enum { DEEPEST = 10 }; // inference takes a few passes at each level
+  return depth > DEEPEST ? mx_fail("control flow nests at most %d deep", DEEPEST) : 0;
+}
+
 static int open_bodies(mx_control_flow *self, mx_symbols subgraphs) {
   for (int i = 0; i < subgraphs.count; i++) {
     mx_body *body = &self->bodies[i];
@@ -125,7 +127,7 @@ static int open_bodies(mx_control_flow *self, mx_symbols subgraphs) {
       self->made.depth = MX_MAX(self->made.depth, inner ? inner->depth + 1 : 1);
     }
   }
-  return self->made.depth > DEEPEST ? mx_fail("control flow nests at most %d deep", DEEPEST) : 0;
+  return mx_subgraph_check_depth(self->made.depth);
 }
 
 static int check_and_name(mx_control_flow *self) {

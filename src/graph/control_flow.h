@@ -18,6 +18,9 @@ typedef struct {
   int64_t max_iterations;
 } mx_control_flow;
 
+// Fails if subgraphs may not lie this deep within each other.
+int mx_subgraph_check_depth(int depth);
+
 mx_arrays mx_foreach_compose(mx_builder *b, const mx_call *call);
 mx_arrays mx_while_loop_compose(mx_builder *b, const mx_call *call);
 mx_arrays mx_cond_compose(mx_builder *b, const mx_call *call);

@@ -31,10 +31,16 @@ mx_symbol *mx_symbol_of(mx_node *node) {
   return symbol;
 }
 
+int mx_graph_check_size(int value_count) {
+  enum { MOST_VALUES = 1 << 22 };
+  if (value_count <= MOST_VALUES)
+    return 0;
+  return mx_fail("the graph is over the limit of %d variables and outputs of nodes", MOST_VALUES);
+}
+
 static int append(mx_graph *graph, mx_node *node) {
   int index = graph->nodes.count;
-  if (node->output_count > INT32_MAX - graph->value_count)
-    return mx_fail("the graph has too many outputs");
+  MX_TRY(mx_graph_check_size(graph->value_count + node->output_count));
   MX_TRY(mx_table_put(&graph->index_of_node, node, index));
   MX_TRY(MX_PUSH(&graph->nodes, (mx_graph_node){node, graph->value_count}));
   graph->value_count += node->output_count;

@@ -31,6 +31,9 @@ typedef struct {
   const mx_device *devices; // borrowed; if set, each node's inputs are moved to its device
 } mx_graph;
 
+// Fails for more values than a graph may have.
+int mx_graph_check_size(int value_count);
+
 // Close the graph even if opening it fails.
 int mx_graph_open(mx_graph *graph, mx_symbol *symbol);
 void mx_graph_close(mx_graph *graph);

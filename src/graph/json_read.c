@@ -2,12 +2,15 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "graph/control_flow.h"
 #include "graph/json.h"
 #include "graph/made_op.h"
 #include "op/arg.h"
 
 enum { OLDEST_VERSION = 800, FIRST_WITH_AUXILIARY = 900, FIRST_WITH_AXIS_NONE = 905 };
+enum { LONGEST_TEXT = 1 << 30 };
 
 typedef struct {
   int version;
@@ -15,6 +18,7 @@ typedef struct {
   mx_node **nodes;
   bool *updates; // for each node, whether computing it updates an array in place
   int count;     // of the nodes made so far
+  int value_count;
 } reading;
 
 // Nodes refer only to earlier ones, which rules out cycles.
@@ -140,7 +144,6 @@ static int read_inputs(reading *job, json_t *packed, const mx_op *op, mx_entry *
 
 static mx_symbol *read_symbol(json_t *root, int version, bool legacy_shapes);
 
-// The JSON parser bounds how deep this goes.
 static mx_made_op *make_op(const reading *job, json_t *packed, const char *op_name) {
   json_t *listed = json_object_get(packed, "subgraphs");
   mx_builder owner = {0};
@@ -180,6 +183,7 @@ static int make_node(reading *job, json_t *packed, mx_attributes *attributes, mx
   if (!node)
     return -1;
   job->nodes[job->count++] = node;
+  MX_TRY(mx_graph_check_size(job->value_count += node->output_count));
   if (op && (check_complete(job, node, count) || read_attributes(job, packed, op, NULL, node)))
     return mx_fail_within("node %s", name);
   return 0;
@@ -262,12 +266,17 @@ static int read_graph(reading *job, json_t *root, mx_symbol *symbol) {
 }
 
 static mx_symbol *read_symbol(json_t *root, int version, bool legacy_shapes) {
+  static _Thread_local int depth; // a subgraph may also be a text of its own, in an attribute
+  if (mx_subgraph_check_depth(depth))
+    return NULL;
   reading job = {version, legacy_shapes};
   mx_symbol *symbol = mx_symbol_new();
+  depth++;
   if (symbol && read_graph(&job, root, symbol)) {
     mx_release(symbol);
     symbol = NULL;
   }
+  depth--;
   for (int i = 0; i < job.count; i++)
     mx_release(job.nodes[i]);
   free((void *)job.nodes);
@@ -294,13 +303,24 @@ static mx_symbol *read_document(json_t *root, const json_error_t *error, const c
 // Editors on Windows put a byte order mark before UTF-8.
 static const char order_mark[] = "\xEF\xBB\xBF";
 
+static int check_length(size_t length, const char *source) {
+  if (length <= LONGEST_TEXT)
+    return 0;
+  return mx_fail("cannot load %s: it is over the limit of 1 GiB for a graph", source);
+}
+
 mx_symbol *mx_symbol_parse(const char *text, bool np_shape) {
+  if (check_length(strlen(text), "the graph"))
+    return NULL;
   json_error_t error;
   text += strncmp(text, order_mark, strlen(order_mark)) ? 0 : strlen(order_mark);
   return read_document(json_loads(text, 0, &error), &error, "the graph", np_shape);
 }
 
 mx_symbol *mx_symbol_load(const char *path, bool np_shape) {
+  struct stat facts;
+  if (stat(path, &facts) == 0 && check_length(facts.st_size, path))
+    return NULL;
   FILE *stream = fopen(path, "rbe");
   if (!stream) {
     mx_error_set("cannot load %s: %s", path, strerror(errno));

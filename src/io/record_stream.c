@@ -153,7 +153,10 @@ static int read_from_pieces(mx_record_stream *self, int last, mx_bytes *record,
   while (self->in_piece || self->pieces_begun < last) {
     if (!self->in_piece) {
       const extent *piece = &self->pieces.items[self->pieces_begun++];
-      MX_TRY(use_file(self, piece->file) || mx_record_seek_near(self->reader, piece->begin));
+      MX_TRY(use_file(self, piece->file) ||
+             mx_record_seek_near(self->reader, piece->begin, piece->end));
+      if (mx_record_reader_tell(self->reader) >= piece->end) // it lies within one record
+        continue;
       self->number = piece->begin ? -1 : 0;
     }
     // The record after a piece is read too: were its mark damaged, its own piece would pass it by.

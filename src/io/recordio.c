@@ -201,10 +201,11 @@ int mx_record_seek(mx_record_reader *reader, int64_t offset) {
   return mx_input_seek(input, offset) ? mx_fail_within("cannot read %s", input->path) : 0;
 }
 
-int mx_record_seek_near(mx_record_reader *reader, int64_t offset) {
+int mx_record_seek_near(mx_record_reader *reader, int64_t offset, int64_t end) {
   mx_input *input = &reader->input;
   MX_TRY(mx_record_seek(reader, offset > 0 ? (int64_t)padded(offset) : offset));
-  for (; offset; input->at += WORD) { // what stands at the very start must be a record
+  // What stands at the very start must be a record.
+  for (; offset && mx_input_tell(input) < end; input->at += WORD) {
     if (mx_input_fill(input, HEADER))
       return mx_fail_within("cannot read %s", input->path);
     if (mx_input_ready(input) < HEADER)

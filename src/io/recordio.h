@@ -22,8 +22,9 @@ mx_record_reader *mx_record_reader_open(const char *path);
 int mx_record_read(mx_record_reader *reader, mx_bytes *record);
 // Moves to the offset of a record.
 int mx_record_seek(mx_record_reader *reader, int64_t offset);
-// Moves to the first record that starts at or after any offset, so that readers can share a file.
-int mx_record_seek_near(mx_record_reader *reader, int64_t offset);
+// Moves to the first record that starts from any offset up to `end`, so that readers can share a
+// file. If there is none, it stops at or after `end`, or at the end of the file.
+int mx_record_seek_near(mx_record_reader *reader, int64_t offset, int64_t end);
 int64_t mx_record_reader_tell(const mx_record_reader *reader);
 // Fails, saying that an index gave an offset at which the file has ended.
 int mx_record_refuse_offset(const mx_record_reader *reader, int64_t offset);

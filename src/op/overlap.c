@@ -2,7 +2,7 @@
 #include "ops/numpy_index.h"
 
 bool mx_fn_arrays_overlap(mx_builder *b, mx_array *first, mx_array *second) {
-  if (b->failed || !mx_storage_overlaps(first->storage, second->storage))
+  if (b->failed || !first->data || !mx_storage_overlaps(first->storage, second->storage))
     return false;
   const char *one = first->data, *other = second->data;
   size_t one_bytes = mx_array_bytes(first), other_bytes = mx_array_bytes(second);

@@ -63,8 +63,11 @@ static int write_field(FILE *stream, const void *context) {
   case MX_PARAM_STRING:
     word = *(const char *const *)at;
     break;
-  case MX_PARAM_DEVICE: // a graph runs where its inputs are
-    break;
+  case MX_PARAM_DEVICE: // a graph runs where its inputs are, unless it must be told
+    if (!param->required)
+      break;
+    fputs(MX_DEVICE_TEXT(*(const mx_device *)at), stream);
+    return 0;
   }
   fputs(word ? word : "None", stream);
   return 0;
