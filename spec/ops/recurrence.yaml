@@ -57,6 +57,7 @@
   deduce:
     weight: "[gate_rows(driven, 1)] * 2"
     state: driven.shape[1:]
+  shape: driven.shape
   compose: |
     states = [state][:0]
     for step in range(driven.shape[0]):
@@ -126,6 +127,7 @@
     state: "[driven.shape[1], -1 if projects else gate_rows(driven, 4)]"
     weight: "[4 * gate_rows(driven, 4), state.shape[-1]]"
     projection: "[state.shape[-1], gate_rows(driven, 4)]"
+  shape: "[driven.shape[0], *state.shape], [driven.shape[0], *cell.shape], driven.shape"
   compose: |
     states, memories, sums = [state][:0], [state][:0], [state][:0]
     for step in range(driven.shape[0]):
@@ -204,6 +206,7 @@
     weight: "[3 * gate_rows(driven, 3), gate_rows(driven, 3)]"
     bias: "[3 * gate_rows(driven, 3)]"
     state: "[driven.shape[1], gate_rows(driven, 3)]"
+  shape: "[driven.shape[0], *state.shape], driven.shape"
   compose: |
     states, products, size = [state][:0], [state][:0], state.shape[1]
     for step in range(driven.shape[0]):

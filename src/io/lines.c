@@ -45,7 +45,7 @@ static int measure_line(mx_input *input, size_t *length) {
     if (input->at[*length] == '\n' || *length + 2 <= ready || ready == before)
       return 0;
     before = ready;
-    MX_TRY(mx_input_fill(input, ready + ready / 2 + 2));
+    MX_TRY(mx_input_fill(input, MX_MIN(ready + ready / 2, MX_LONGEST_LINE) + 2));
   }
 }
 

@@ -76,6 +76,8 @@ static void run_body(mx_builder *b, mx_call *call, mx_dtype common, const mx_arr
   const mx_op *op = call->op;
   bool whole = b->keeps_operators && op->grad;
   const mx_kernel *const *rows = mx_is_gpu(b->device) ? op->gpu : op->fast;
+  // Inference takes the shape rule that a trace would, and so unrolls no sequence.
+  whole |= !b->emit && op->grad && op->shape && !op->takes_sparse;
   if (op->compose && !whole &&
       (!rows || !b->emit || b->keeps_operators || (op->takes_sparse && any_sparse(call)))) {
     mx_rules_compose(b, call, common);

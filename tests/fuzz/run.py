@@ -50,7 +50,7 @@ def fuzz(target, folder, results, seconds):
     """Prints a row of figures, and gives whether nothing was found."""
     longest, runs = TARGETS[target]
     options = {"max_total_time": seconds} if seconds else {"runs": runs, "seed": 1, "reload": 0}
-    options |= {"max_len": longest, "timeout": 60, "malloc_limit_mb": 512, "print_final_stats": 1}
+    options |= {"max_len": longest, "timeout": 60, "malloc_limit_mb": 512, "rss_limit_mb": 4096}
     # The operators' own rules are not instrumented, so their seeds look alike to libFuzzer.
     options |= {"keep_seed": 1, "artifact_prefix": results / f"{target}-"}
     log, start = results / f"{target}.log", time.monotonic()

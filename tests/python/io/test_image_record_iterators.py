@@ -55,6 +55,15 @@ def test_forms_and_normalization(copies):
     assert_array_equal(read(copies, **options)[0][0], np.float16(expected), strict=True)
 
 
+@pytest.mark.parametrize("parts", [1, 5])
+def test_records_that_span_several_shuffled_pieces_come_once(tmp_path, parts):
+    images = [encode(PIXELS) + bytes(size) for size in (0, 3 << 20, 0, 0, 2 << 20, 1 << 20) * 2]
+    files = {"path_imgrec": write_records(tmp_path, range(12), images)["path_imgrec"]}
+    options = {"shuffle": True, "num_parts": parts}
+    labels = [read(files, part_index=part, **options)[1] for part in range(parts)]
+    assert sorted(np.concatenate(labels)) == list(range(12))
+
+
 def test_grey_and_alpha(tmp_path):
     pixels = picture(8, 8, 4)
     files = write_records(tmp_path, [0], [encode(pixels)])

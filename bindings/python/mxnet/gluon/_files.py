@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from urllib.parse import urlsplit
 
 from ._common import FilePath, require
@@ -26,6 +27,12 @@ def replacing(path: FilePath) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_whole(source: IO[bytes], path: FilePath) -> None:
+    """Copy a stream to the file `path`, which a failure leaves as it was."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        shutil.copyfileobj(source, file)
 
 
 def check_sha1(filename: FilePath, sha1_hash: str) -> bool:
@@ -115,6 +122,29 @@ def download_from_zip(url: str, target: Path, sha1_hash: str | None) -> None:
                 raise OSError(f"{target.name} in {archive} has the wrong SHA-1 digest: {advice}")
     except (zipfile.BadZipFile, zlib.error) as error:
         raise OSError(f"{archive} is damaged ({error}): {advice}") from error
+
+
+def unzip(archive: FilePath, folder: FilePath) -> None:
+    """Unpack a zip archive, or none of it if a member would lie outside `folder`.
+
+    Links are not made, and a damaged member leaves no file.
+    """
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(archive) as files:
+            for path in map(Path, files.namelist()):
+                if path.is_absolute() or ".." in path.parts:
+                    raise OSError(f"{archive} holds {path}, which would lie outside {folder}")
+            for member in files.infolist():
+                target = Path(folder, member.filename)
+                (target if member.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
+                if target.is_dir():
+                    continue
+                with files.open(member) as source:
+                    write_whole(source, target)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise OSError(f"{archive} is damaged: {error}") from error
 
 
 def _get_repo_url() -> str:

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -74,14 +73,22 @@ def download_model(
 
 
 def _decompress(opener: Callable[..., Any], source: FilePath, target: FilePath) -> None:
-    with opener(source) as packed, _files.replacing(target) as scratch, scratch.open("wb") as file:
-        shutil.copyfileobj(packed, file)
+    with opener(source) as packed:
+        _files.write_whole(packed, target)
+
+
+def _unzip(archive: str, folder: FilePath) -> None:
+    try:
+        _files.unzip(archive, folder)
+    except BaseException:
+        os.remove(archive)  # or the next call would take it for unpacked, or fail on it again
+        raise
 
 
 def get_zip_data(data_dir: FilePath, url: str, data_origin_name: str) -> None:
     """Download a zip archive as `data_origin_name` and unpack it, all in `data_dir`."""
     if not Path(data_dir, data_origin_name).exists():
-        shutil.unpack_archive(download(url, data_origin_name, data_dir), data_dir, "zip")
+        _unzip(download(url, data_origin_name, data_dir), data_dir)
 
 
 def get_bz2_data(data_dir: FilePath, data_name: str, url: str, data_origin_name: str) -> None:
@@ -127,7 +134,7 @@ def get_cifar10() -> None:
     """Put CIFAR-10's records and lists in the folder `data/cifar`."""
     names = ("train.rec", "test.rec", "train.lst", "test.lst")
     if not all((_DATA / "cifar" / name).exists() for name in names):
-        shutil.unpack_archive(download(f"{_SITE}mxnet/data/cifar10.zip", dirname=_DATA), _DATA)
+        _unzip(download(f"{_SITE}mxnet/data/cifar10.zip", dirname=_DATA), _DATA)
 
 
 def get_mnist_iterator(

@@ -1,5 +1,7 @@
 """Where the weights of pretrained models are kept."""
 
+import hashlib
+import warnings
 from pathlib import Path
 
 from ...base import data_dir
@@ -58,12 +60,16 @@ def short_hash(name: str) -> str:
 def get_model_file(name: str, root: FilePath | None = None) -> str:
     """Return the path of the weights of the model `name`, which must be in the folder `root`.
 
-    `root` is `models` under MXNET_HOME or `~/.mxnet` by default. Nothing is downloaded.
+    `root` is `models` under MXNET_HOME or `~/.mxnet` by default. Nothing is downloaded. It
+    warns if the file's SHA-1 digest does not start with the digits in its name.
     """
     path = _folder(root) / f"{name}-{short_hash(name)}.params"
     if not path.is_file():
         archive = _get_repo_file_url("gluon/models", f"{path.stem}.zip")
         raise FileNotFoundError(f"Pretrained {name} needs the file {path}: unpack {archive} there")
+    with path.open("rb") as file:
+        if not hashlib.file_digest(file, "sha1").hexdigest().startswith(short_hash(name)):
+            warnings.warn(f"{path} is not the published file: its SHA-1 differs", stacklevel=2)
     return str(path)
 
 
