@@ -1,5 +1,6 @@
 #include "exec/eager.h"
 
+#include "base/table.h"
 #include "graph/tape.h"
 #include "op/kernel.h"
 #include "op/rules.h"
@@ -103,6 +104,27 @@ static bool shares_storage(const mx_array *array, mx_array *const *others, int c
   return false;
 }
 
+// Copies each output that shares its storage with an input or an earlier output.
+static void separate_outputs(mx_builder *b, mx_arrays outputs, mx_arrays in) {
+  bool many = outputs.count > 8; // then a table is worth its making
+  mx_table taken = {0};
+  for (int i = 0; many && i < in.count; i++)
+    mx_builder_check(b, in.items[i] && mx_table_put(&taken, in.items[i]->storage, 0));
+  for (int i = 0; i < outputs.count && !b->failed; i++) {
+    mx_array *output = outputs.items[i];
+    if (is_alone(output))
+      continue;
+    bool shared = many ? mx_table_get(&taken, output->storage) == 0
+                       : shares_storage(output, in.items, in.count) ||
+                             shares_storage(output, outputs.items, i);
+    if (shared || output->storage->is_part)
+      outputs.items[i] = mx_op__copy(b, output);
+    else if (many)
+      mx_builder_check(b, mx_table_put(&taken, output->storage, 0));
+  }
+  mx_table_free(&taken);
+}
+
 static void write_target(mx_builder *b, mx_array *target, const mx_array *output) {
   if (!mx_shape_equal(&target->shape, &output->shape) || target->dtype != output->dtype) {
     mx_builder_fail(b, "out has shape %s and dtype %s, but the result has %s and %s",
@@ -137,11 +159,7 @@ int mx_eager_finish(mx_builder *b, mx_arrays outputs, mx_arrays in, mx_arrays ta
   if (targets.count)
     return mx_builder_close(b);
 
-  for (int i = 0; i < outputs.count && !b->failed; i++)
-    if (!is_alone(outputs.items[i]) && (outputs.items[i]->storage->is_part ||
-                                        shares_storage(outputs.items[i], in.items, in.count) ||
-                                        shares_storage(outputs.items[i], outputs.items, i)))
-      outputs.items[i] = mx_op__copy(b, outputs.items[i]);
+  separate_outputs(b, outputs, in);
   mx_array **items = b->failed ? NULL : (mx_array **)mx_alloc_raw(outputs.count * sizeof *items);
   if (items) {
     for (int i = 0; i < outputs.count; i++)

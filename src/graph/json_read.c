@@ -1,9 +1,9 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/json.h"
 #include "graph/control_flow.h"
 #include "graph/json.h"
 #include "graph/made_op.h"
@@ -314,7 +314,7 @@ mx_symbol *mx_symbol_parse(const char *text, bool np_shape) {
     return NULL;
   json_error_t error;
   text += strncmp(text, order_mark, strlen(order_mark)) ? 0 : strlen(order_mark);
-  return read_document(json_loads(text, 0, &error), &error, "the graph", np_shape);
+  return read_document(mx_json_parse(text, strlen(text), 0, &error), &error, "the graph", np_shape);
 }
 
 mx_symbol *mx_symbol_load(const char *path, bool np_shape) {
@@ -328,7 +328,7 @@ mx_symbol *mx_symbol_load(const char *path, bool np_shape) {
   }
   json_error_t error;
   (void)!fscanf(stream, order_mark); // skips it, if it is there
-  json_t *root = json_loadf(stream, 0, &error);
+  json_t *root = mx_json_read(stream, 0, &error);
   if (!root && ferror(stream))
     snprintf(error.text, sizeof error.text, "%s", strerror(errno));
   fclose(stream);

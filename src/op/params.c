@@ -183,7 +183,7 @@ static int store_count(const mx_op *op, const mx_arg *arg, int input_count, int6
   if (arg->kind != MX_ARG_DEFAULT)
     MX_TRY(store_any(op->count_param, arg, field));
   return *field == input_count
-             ? 0
+             ? check_range(op->count_param, input_count)
              : mx_fail("%d inputs were given, not %ld", input_count, (long)*field);
 }
 

@@ -49,7 +49,9 @@ def plant(target, folder):
 def fuzz(target, folder, results, seconds):
     """Prints a row of figures, and gives whether nothing was found."""
     longest, runs = TARGETS[target]
-    options = {"max_total_time": seconds} if seconds else {"runs": runs, "seed": 1, "reload": 0}
+    # Comparisons of addresses, which differ from run to run, would steer a seeded one.
+    seeded = {"runs": runs, "seed": 1, "reload": 0, "use_cmp": 0}
+    options = {"max_total_time": seconds} if seconds else seeded
     options |= {"max_len": longest, "timeout": 60, "malloc_limit_mb": 512, "rss_limit_mb": 4096}
     # The operators' own rules are not instrumented, so their seeds look alike to libFuzzer.
     options |= {"keep_seed": 1, "artifact_prefix": results / f"{target}-"}
@@ -64,7 +66,8 @@ def fuzz(target, folder, results, seconds):
         _, child.returncode, usage = os.wait4(child.pid, 0)
     text = log.read_text(errors="replace")
     if child.returncode:
-        print(f"{target} FAILED; {log} ends:", *text.splitlines()[-70:], sep="\n", flush=True)
+        report = re.split(r"^#\d+\t.*\n", text, flags=re.MULTILINE)[-1]
+        print(f"{target} FAILED, as {log} tells:\n{report}", flush=True)
         return False
     inputs, edges = re.findall(r"^#(\d+)\s+DONE\s+cov: (\d+)", text, re.MULTILINE)[-1]
     wall, cpu = time.monotonic() - start, usage.ru_utime + usage.ru_stime

@@ -152,6 +152,28 @@ def test_the_tape_as_a_symbol():
     np.testing.assert_allclose(graph.eval(var0=x)[0].asnumpy(), y.asnumpy())
 
 
+def test_a_recorded_move_to_another_context_becomes_a_symbol():
+    x = nd.array([1, 2])
+    x.attach_grad()
+    with mx.autograd.record():
+        y = x.as_in_context(mx.cpu(1)) * 2
+    assert mx.autograd.get_symbol(y).eval(var0=x)[0].asnumpy().tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("count", [1, 10])
+def test_outputs_of_a_cached_graph_share_nothing(count):
+    x, data = mx.sym.var("x"), nd.ones(2)
+    outputs = nd.CachedOp(mx.sym.Group([x, x + 1] * count + [x + 1]))(data)
+    for output in outputs:
+        output *= 10
+    assert [each[0].asscalar() for each in (data, *outputs)] == [1, *[10, 20] * count, 20]
+
+
+def test_a_count_of_inputs_that_is_left_out_keeps_its_range():
+    with pytest.raises(mx.MXNetError, match="num_args: 3 is not from 1 to 2"):
+        mx.sym.Crop(*map(mx.sym.var, "abc"), h_w=(1, 1))
+
+
 def test_the_current_scopes_can_be_assigned_for_one_thread():
     seen = []
 
