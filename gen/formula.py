@@ -20,6 +20,7 @@ GLOBALS = {
     **{name: Value(f"MX_{name.upper()}", "dtype") for name in DTYPES},
     **{name: Value(c_float(value), "float") for name, value in scalar.CONSTANTS.items()},
 }
+MOST_ROUNDS = 2**20
 FORMATS = {
     "int": ('%" PRId64 "', "(int64_t){}"),
     "bool": ("%s", '({} ? "True" : "False")'),
@@ -113,6 +114,7 @@ class Formula(Calls):
             case ast.Call(ast.Name("range"), arguments):
                 limits = [self.keep(self.convert(self.value(a), "int"), "int") for a in arguments]
                 bounds = ["0"] * (len(limits) == 1) + [limit.code for limit in limits]
+                self.limit_rounds(*bounds)
                 items = None
             case _:
                 items = self.value(source)
@@ -124,6 +126,13 @@ class Formula(Calls):
         del self.variables[target.id]
         if outer:
             self.variables[target.id] = outer
+
+    def limit_rounds(self, begin: str, end: str, step: str = "1") -> None:
+        """An array without elements can have any length, and each round takes time and memory."""
+        rounds = f"((double){end} - (double){begin}) / (double){step}"
+        message = f'"it would take %.0f steps, where the limit is {MOST_ROUNDS}"'
+        with self.block(f"if ({rounds} > {MOST_ROUNDS})"):
+            self.emit(f"mx_builder_fail(b, {message}, {rounds});")
 
     def display(self, nodes: list[ast.expr]) -> Value:
         values = [self.value(n.value if isinstance(n, ast.Starred) else n) for n in nodes]

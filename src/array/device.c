@@ -67,6 +67,8 @@ int mx_random_seed_device(uint64_t seed, mx_device device) {
 }
 
 mx_random_key mx_random_take_keys(mx_device device, int count) {
+  if (device.id < 0 || device.id >= (mx_is_gpu(device) ? MX_MAX_GPUS : DEVICE_IDS))
+    return (mx_random_key){0}; // the call fails when it needs memory there
   mx_lock();
   mx_random_key key = *stream_of(device);
   stream_of(device)->call += count;

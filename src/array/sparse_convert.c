@@ -91,7 +91,7 @@ static bool is_row_stored(const sheet *from, int64_t row) {
 static int keep_rows(const mx_array *dense, const sheet *from, mx_array *parts[3]) {
   mx_shape shape = dense->shape;
   shape.dim[0] = 0;
-  for (int64_t row = 0; row < from->rows; row++)
+  for (int64_t row = 0; from->columns && row < from->rows; row++)
     shape.dim[0] += is_row_stored(from, row);
   MX_TRY(!(parts[0] = mx_array_new(&shape, dense->dtype, MX_HOST)) ||
          !(parts[1] = mx_array_new(&MX_SHAPE(shape.dim[0]), MX_INT64, MX_HOST)));
