@@ -66,9 +66,11 @@
   compose: |
     means = mean_over(BlockGrad(data), [k for k in range(data.ndim) if k != 1])
     latest = view(cast_to(means, data.dtype), moving_avg.shape)
-    average = blended(moving_avg, latest, momentum)
+    average = moving_avg
     if training and data.size > 0:
         _moving_average(moving_avg, latest, momentum=momentum)
+    else:
+        average = blended(moving_avg, latest, momentum)
     slope = penalty * ((1 - sparseness_target) / (1 - average) - sparseness_target / average)
     _with_added_gradient(data, along_axis(slope, 1, data.ndim))
   domain: {data: [0.1, 0.7], moving_avg: [0.2, 0.6]}

@@ -130,6 +130,8 @@ static void destroy_recording(void *self) {
 // operator, with the same random numbers and without its updates in place.
 static void differentiate_eagerly(mx_builder *b, const mx_grad *grad) {
   const recording *call = (const recording *)grad->call.state;
+  if (!mx_builder_check(b, mx_plan_check_repeatable(call->frame->plan)))
+    return;
   mx_arrays inputs = mx_builder_list(b, grad->call.in_count, grad->call.in);
   // Each input gets a node of its own, even if it is given twice or depends on another.
   for (int i = 0; i < inputs.count; i++)

@@ -158,6 +158,8 @@ static mx_frame *frame_with_saved_values(mx_executor *executor) {
       mx_executor_frame(executor, latest->plan->training ? MX_TRAIN : MX_PREDICT_WITH_GRADIENTS);
   if (!frame || frame->arena || !frame->plan->has_backward)
     return frame;
+  if (mx_plan_check_repeatable(frame->plan))
+    return NULL;
   mx_array **outputs = MX_NEW(mx_array *, executor->outputs.count);
   int status =
       outputs ? mx_frame_forward(frame, executor->values.items, outputs, &latest->first_key) : -1;

@@ -90,6 +90,43 @@ static void differentiate(mx_plan *plan, mx_arrays outputs) {
   make_results(plan, mx_tape_gradients(b, &pass, plan->inputs), plan->gradients);
 }
 
+static bool updates(const mx_call *call, int input) {
+  return call->op->mutates && call->in[input] &&
+         call->op->inputs[mx_op_input_port(call->op, input)].mutated;
+}
+
+static int find_need_of_first_pass(mx_plan *plan) {
+  const mx_step *steps = plan->program.steps.items;
+  struct {
+    int updated_at;
+    bool lost;
+  } *values = mx_alloc(plan->program.values.count, sizeof *values);
+  MX_TRY(!values);
+  for (int index = 0; index < plan->forward_steps; index++)
+    for (int i = 0; i < steps[index].call.in_count; i++)
+      if (updates(&steps[index].call, i))
+        values[steps[index].call.in[i]->slot].updated_at = index;
+  for (int index = 0; index < plan->program.steps.count; index++) {
+    const mx_call *call = &steps[index].call;
+    bool lost = call->op->mutates;
+    for (int i = 0; i < call->in_count; i++)
+      lost |= call->in[i] && (values[call->in[i]->slot].lost ||
+                              (values[call->in[i]->slot].updated_at > index && !call->op->view));
+    for (int i = 0; i < call->out_count; i++)
+      values[call->out[i]->slot].lost = lost;
+    plan->needs_first_pass |= lost && index >= plan->forward_steps && !steps[index].is_dead;
+  }
+  free(values);
+  return 0;
+}
+
+int mx_plan_check_repeatable(const mx_plan *plan) {
+  if (plan->needs_first_pass)
+    return mx_fail("these gradients depend on a state that the graph has since updated in place, "
+                   "so they can be taken only once, straight after a forward pass for training");
+  return 0;
+}
+
 static int join_steps(mx_plan *plan) {
   mx_program *program = &plan->program;
   if (plan->passes & MX_PASS_EPILOGUES)
@@ -117,7 +154,7 @@ static int lay_out(mx_plan *plan) {
     if (plan->head_gradients.items[i] && !read[plan->head_gradients.items[i]->slot])
       plan->head_gradients.items[i] = NULL;
   free(read);
-  MX_TRY(join_steps(plan));
+  MX_TRY(find_need_of_first_pass(plan) || join_steps(plan));
   for (int i = 0; i < program->steps.count; i++) {
     const mx_call *call = &program->steps.items[i].call;
     plan->most_operands = MX_MAX(plan->most_operands, call->in_count + call->out_count);

@@ -22,6 +22,9 @@ typedef struct {
   mx_arrays inputs, outputs, head_gradients, gradients;
   mx_arrays outside; // those four lists, end to end
   bool has_backward;
+  // The backward pass needs what an update in place gave, or read before it, so a forward pass
+  // cannot be repeated for it.
+  bool needs_first_pass;
 
   mx_place *places;
   mx_device pool; // of the arena
@@ -37,6 +40,9 @@ mx_plan *mx_plan_create(const mx_graph *graph, const mx_builder *modes, mx_array
 // Whether mx_plan_create would make the same plan of the same graph.
 bool mx_plan_serves(const mx_plan *plan, const mx_builder *modes, mx_arrays inputs,
                     const bool *needs);
+
+// Fails unless a forward pass may be repeated, without its updates in place, for a backward one.
+int mx_plan_check_repeatable(const mx_plan *plan);
 
 // The steps and the memory, as text that the caller frees.
 char *mx_plan_describe(const mx_plan *plan);

@@ -32,6 +32,7 @@ class Case:
         )
         self.requests = {name: program.pick(*kinds) for name in self.symbol.list_arguments()}
         self.wanted = [name for name, request in self.requests.items() if request != "null"]
+        self.training |= bool(self.wanted) and "sgd_mom" in self.symbol.tojson()  # or it is refused
         self.values = {name: program.variables[name].sample for name in self.names}
         self.old_gradients = {name: self.noise(self.values[name].shape) for name in self.wanted}
         self.head_gradients = [self.noise(head.shape) for head in program.heads]

@@ -44,7 +44,7 @@ class Program:
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.dtype = "float64" if self.chance(0.1) else "float32"
-        self.variables, self.values, self.draws = {}, [], False
+        self.variables, self.values = {}, []
         axes = self.pick(1, 2, 2, 2, 2, 2, 3)
         sizes = [self.random.randint(1, (30, 13, 5)[axes - 1]) for _ in range(axes)]
         self.values.append(self.variable((self.pick(1, 2, 3), self.channels(), *sizes)))
@@ -110,13 +110,15 @@ class Program:
         if not 0 < sample.size <= MOST_ELEMENTS or not abs(sample.asnumpy()).max() < LARGEST_VALUE:
             raise UnsuitableError
         value = Value(sample, None, op, inputs, params, output)
-        self.is_mobile = self.chance(0.2)
-        if self.is_mobile:  # others may read what a pass would like to leave out
+        if self.chance(0.15):  # others may read what a pass would like to leave out
             self.values.append(value)
         return value
 
     def write(self, module, variables):
-        """The heads, from an array or a symbol for each variable's name."""
+        """The heads, from an array or a symbol for each variable's name.
+
+        Steps come in a graph's order, which matters to random numbers and to updates in place.
+        """
         made = {}
 
         def make(value):
@@ -336,17 +338,48 @@ def recast(p, x):
 
 
 def dropout(p, x):
-    if p.draws:  # with two, a graph may draw in another order
-        raise UnsuitableError
-    p.draws = True
     return p.step("Dropout", x, p=0.25)
+
+
+def look_up(p, x):
+    """Through indices that are computed, and so have no gradient."""
+    axis = p.axis(x)
+    if p.chance():
+        return p.step("take", x, p.step("argsort", p.variable((x.shape[axis],))), axis=axis)
+    return p.step("elemwise_add", x, p.step("argsort", p.variable(x.shape), dtype=p.dtype))
+
+
+def recur(p, x):
+    x, width = p.step("reshape", x, shape=(0, 0, -1)), p.pick(2, 5)
+    mode, gates = p.pick(("rnn_tanh", 1), ("gru", 3), ("lstm", 4))
+    weights = p.variable((gates * width * (x.shape[2] + width + 2),), -0.3, 0.3)
+    states = [p.like((1, x.shape[1], width)) for _ in range(1 + (mode == "lstm"))]
+    return p.step("RNN", x, weights, *states, mode=mode, state_size=width, num_layers=1)
+
+
+def channels_last(p, x):
+    filters = p.channels()
+    options = {"kernel": (3, 3), "pad": (1, 1), "layout": "NHWC"}
+    if p.chance(0.3):
+        return p.step("Pooling", x, pool_type="max", **options)
+    weight = p.weight(filters, 3, 3, x.shape[-1])
+    return finish(p, p.step("Convolution", x, weight, num_filter=filters, no_bias=True, **options))
+
+
+def update(p, x):
+    """Reads a variable, updates it in place, and reads it again. No gradient reads it."""
+    state = p.variable(x.shape)
+    before = p.step("elemwise_add", x, state) if p.chance() else p.step("negative", state)
+    frozen = p.step("BlockGrad", x)
+    stepped = p.step("sgd_mom_update", frozen, frozen, state, lr=0.5, momentum=0.5)
+    return p.step("elemwise_add", p.step("elemwise_sub", before, stepped), state)
 
 
 def repeat(p, x):
     """The steps that made a value, once more."""
 
     def again(value, depth):
-        if value.name or value.op == "Dropout" or not depth:
+        if value.name or not depth:
             return value
         inputs = [again(each, depth - 1) for each in value.inputs]
         return p.step(value.op, *inputs, output=value.output, **value.params)
@@ -357,4 +390,5 @@ def repeat(p, x):
 MOTIFS = (
     *(layer, layer, layer, bottleneck, downsample, product, batch_norm, normalize, pool, pool),
     *(maps, maps, maps, reduce, cut, cut, halves, join, rearrange, recast, dropout, repeat),
+    *(look_up, recur, channels_last, update, repeat),
 )
