@@ -197,6 +197,8 @@ int MXTrainModelCreate(SymbolHandle symbol, int num_params, const char *const *k
 int MXTrainModelLoad(const char *prefix, int epoch, int num_params, const char *const *keys,
                      const char *const *vals, TrainModelHandle *out) {
   MX_NEED(prefix, out);
+  MX_NEED_ITEMS(keys, num_params);
+  MX_NEED_ITEMS(vals, num_params);
   return give(mx_model_load(prefix, epoch, SETTINGS), out);
 }
 

@@ -12,7 +12,7 @@
 #include "ops/sparse_parts.h"
 #include "profile/profile.h"
 
-static mx_builder builder_for(const mx_executor *executor, bool training) {
+mx_builder mx_executor_builder(const mx_executor *executor, bool training) {
   mx_builder b = mx_eager_builder();
   b.record = NULL;
   b.training = training;
@@ -23,7 +23,7 @@ static mx_builder builder_for(const mx_executor *executor, bool training) {
 
 mx_frame *mx_executor_frame(mx_executor *executor, mx_run_kind kind) {
   if (!executor->frames[kind]) {
-    mx_builder modes = builder_for(executor, kind == MX_TRAIN);
+    mx_builder modes = mx_executor_builder(executor, kind == MX_TRAIN);
     mx_plan *plan = mx_plan_create(&executor->merged, &modes, executor->values,
                                    kind == MX_PREDICT ? NULL : executor->needs);
     executor->frames[kind] = plan ? mx_frame_new(plan) : NULL;
@@ -40,7 +40,7 @@ static void forget_latest(mx_executor *executor) {
   executor->recorded = (mx_arrays){0};
 }
 
-static void deliver_output(mx_builder *b, mx_executor *executor, int index, mx_array *output) {
+void mx_executor_deliver(mx_builder *b, mx_executor *executor, int index, mx_array *output) {
   mx_array **bound = &executor->outputs.items[index];
   if (executor->dynamic) {
     mx_array *made =
@@ -74,7 +74,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
   mx_array **kept = MX_NEW(mx_array *, count);
   if (!kept)
     return -1;
-  mx_builder b = builder_for(executor, training);
+  mx_builder b = mx_executor_builder(executor, training);
   b.record = mx_tape_record;
   executor->first_key = mx_random_take_keys(b.device, 0);
   mx_arrays inputs = {kept, executor->values.count};
@@ -85,7 +85,7 @@ static int forward_unplanned(mx_executor *executor, bool training) {
   mx_arrays outputs = mx_graph_apply_tapped(&b, graph, inputs, &executor->monitor,
                                             tapped ? kept + inputs.count : NULL);
   for (int i = 0; i < outputs.count && !b.failed; i++) {
-    deliver_output(&b, executor, i, outputs.items[i]);
+    mx_executor_deliver(&b, executor, i, outputs.items[i]);
     kept[count - outputs.count + i] = mx_retain(outputs.items[i]);
   }
   forget_latest(executor); // the monitor may have run a pass
@@ -268,7 +268,7 @@ int mx_executor_backward_in(mx_executor *executor, mx_arrays head_gradients, boo
                    executor->outputs.count);
   if (!executor->latest && !executor->recorded.items)
     MX_TRY(mx_executor_forward(executor, true));
-  mx_builder b = builder_for(executor, true);
+  mx_builder b = mx_executor_builder(executor, true);
   mx_modes *modes = mx_thread_modes(), outer = *modes;
   modes->training = training;
   bool done = !training && executor->trained && backward_frozen(&b, executor, head_gradients);

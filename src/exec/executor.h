@@ -84,3 +84,7 @@ char *mx_executor_describe(mx_executor *executor);
 
 // The frame for a kind of run, which is planned at its first use. The executor owns it.
 mx_frame *mx_executor_frame(mx_executor *executor, mx_run_kind kind);
+
+// For passes that run node by node: their builder, and the call that stores one of their outputs.
+mx_builder mx_executor_builder(const mx_executor *executor, bool training);
+void mx_executor_deliver(mx_builder *b, mx_executor *executor, int index, mx_array *output);

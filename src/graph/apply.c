@@ -1,21 +1,12 @@
 // mx_graph_apply: runs a graph on a builder.
 #include "base/interrupt.h"
+#include "graph/application.h"
 #include "graph/infer.h"
 #include "op/params.h"
 #include "op/timing.h"
 #include "ops/core.h"
 
-typedef struct {
-  mx_builder *b;
-  const mx_graph *graph;
-  const mx_observer *observer;
-  mx_array **values; // retained while they have uses left
-  int *uses;
-  mx_shape *shapes; // inferred, if a node leaves part of its shape open
-  mx_array **taps;  // of the next node, if they are wanted
-} application;
-
-static void count_uses(const application *job) {
+static void count_uses(const mx_application *job) {
   const mx_graph *graph = job->graph;
   for (int i = 0; i < graph->nodes.count; i++) {
     const mx_node *node = graph->nodes.items[i].node;
@@ -27,7 +18,7 @@ static void count_uses(const application *job) {
     job->uses[mx_graph_value(graph, graph->symbol->heads.items[i])]++;
 }
 
-static void infer_open_shapes(application *job, mx_arrays inputs) {
+static void infer_open_shapes(mx_application *job, mx_arrays inputs) {
   const mx_graph *graph = job->graph;
   bool any = false;
   for (int i = 0; i < graph->nodes.count; i++)
@@ -41,7 +32,7 @@ static void infer_open_shapes(application *job, mx_arrays inputs) {
   mx_builder_check(job->b, mx_infer_shapes(graph, job->shapes, job->b->np_shape));
 }
 
-static mx_array *use(const application *job, mx_entry entry) {
+static mx_array *use(const mx_application *job, mx_entry entry) {
   if (!entry.node)
     return NULL;
   int value = mx_graph_value(job->graph, entry);
@@ -54,7 +45,8 @@ static mx_array *use(const application *job, mx_entry entry) {
 }
 
 // Frees `name`.
-static void show(const application *job, const mx_node *node, char *name, const mx_array *array) {
+static void show(const mx_application *job, const mx_node *node, char *name,
+                 const mx_array *array) {
   mx_builder *b = job->b;
   const mx_observer *observer = job->observer;
   mx_array *shown = mx_builder_check(b, !name) ? mx_builder_hold(b, mx_array_alias(array)) : NULL;
@@ -64,7 +56,7 @@ static void show(const application *job, const mx_node *node, char *name, const 
 }
 
 // An input that is a variable is shown under its own name too.
-static void show_inputs(const application *job, const mx_node *node, mx_arrays in) {
+static void show_inputs(const mx_application *job, const mx_node *node, mx_arrays in) {
   for (int k = 0; k < in.count && !job->b->failed; k++) {
     if (!in.items[k])
       continue;
@@ -76,7 +68,7 @@ static void show_inputs(const application *job, const mx_node *node, mx_arrays i
 
 // The node's parameters with the shape that was inferred and with no device, since the graph's
 // counts; or NULL if they serve as they are.
-static void *settled_params(const application *job, const mx_graph_node *at) {
+static void *settled_params(const mx_application *job, const mx_graph_node *at) {
   const mx_node *node = at->node;
   const mx_param *open = mx_infer_open_param(node, job->b->np_shape);
   const mx_param *place = node->input_count ? NULL : node->op->device_param;
@@ -104,7 +96,7 @@ static mx_arrays apply_timed(mx_builder *b, const mx_op *op, const void *params,
   return out;
 }
 
-static void apply_node(application *job, const mx_graph_node *at) {
+static void apply_node(mx_application *job, const mx_graph_node *at) {
   mx_builder *b = job->b;
   const mx_node *node = at->node;
   void *closed = settled_params(job, at);
@@ -151,38 +143,54 @@ void mx_graph_show_gradients(mx_builder *b, const mx_graph *graph, const mx_obse
     const mx_node *node = graph->nodes.items[i].node;
     for (int k = 0; k < node->input_count && !b->failed; k++, gradients++)
       if (*gradients)
-        show(&(application){b, graph, observer}, node,
+        show(&(mx_application){b, graph, observer}, node,
              mx_format(node->input_count == 1 ? "%s_backward_output" : "%s_backward_output%d",
                        node->name, k),
              *gradients);
   }
 }
 
-mx_arrays mx_graph_apply_tapped(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
-                                const mx_observer *observer, mx_array **taps) {
-  application job = {b,
-                     graph,
-                     observer && observer->call ? observer : NULL,
-                     mx_builder_list(b, graph->value_count, NULL).items,
-                     mx_builder_alloc(b, graph->value_count, sizeof(int)),
-                     .taps = taps};
-  mx_arrays heads = mx_builder_list(b, graph->symbol->heads.count, NULL);
+void mx_application_begin(mx_application *job, mx_arrays inputs) {
+  mx_builder *b = job->b;
+  const mx_graph *graph = job->graph;
+  job->observer = job->observer && job->observer->call ? job->observer : NULL;
+  job->values = mx_builder_list(b, graph->value_count, NULL).items;
+  job->uses = mx_builder_alloc(b, graph->value_count, sizeof(int));
   if (inputs.count != graph->variables.count)
     mx_builder_fail(b, "the graph takes %d inputs, not %d", graph->variables.count, inputs.count);
   if (b->failed)
-    return (mx_arrays){0};
-  count_uses(&job);
-  infer_open_shapes(&job, inputs);
+    return;
+  count_uses(job);
+  infer_open_shapes(job, inputs);
   for (int i = 0; i < inputs.count; i++)
-    job.values[mx_graph_variable(graph, i)->first_value] = mx_retain(inputs.items[i]);
+    job->values[mx_graph_variable(graph, i)->first_value] = mx_retain(inputs.items[i]);
   if (inputs.count)
     b->device = inputs.items[0]->device;
-  for (int i = 0; i < graph->nodes.count && !b->failed; i++)
-    if (mx_builder_check(b, b->computes && mx_interrupt_check()) && graph->nodes.items[i].node->op)
-      apply_node(&job, &graph->nodes.items[i]);
+}
+
+void mx_application_step(mx_application *job, int node) {
+  const mx_graph_node *at = &job->graph->nodes.items[node];
+  if (mx_builder_check(job->b, job->b->computes && mx_interrupt_check()) && at->node->op)
+    apply_node(job, at);
+}
+
+mx_arrays mx_application_end(mx_application *job) {
+  mx_builder *b = job->b;
+  const mx_symbol *symbol = job->graph->symbol;
+  mx_arrays heads = b->failed ? (mx_arrays){0} : mx_builder_list(b, symbol->heads.count, NULL);
   for (int i = 0; i < heads.count && !b->failed; i++)
-    heads.items[i] = use(&job, graph->symbol->heads.items[i]);
-  for (int i = 0; i < graph->value_count; i++)
-    mx_release(job.values[i]);
+    heads.items[i] = use(job, symbol->heads.items[i]);
+  for (int i = 0; job->values && i < job->graph->value_count; i++)
+    mx_release(job->values[i]);
+  job->values = NULL;
   return b->failed ? (mx_arrays){0} : heads;
+}
+
+mx_arrays mx_graph_apply_tapped(mx_builder *b, const mx_graph *graph, mx_arrays inputs,
+                                const mx_observer *observer, mx_array **taps) {
+  mx_application job = {b, graph, observer, taps};
+  mx_application_begin(&job, inputs);
+  for (int i = 0; i < graph->nodes.count && !b->failed; i++)
+    mx_application_step(&job, i);
+  return mx_application_end(&job);
 }

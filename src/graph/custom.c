@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/lock.h"
 
 typedef struct {
@@ -82,7 +83,7 @@ static json_t *ask(const custom *self, json_t *request, size_t count) {
   if (send(self, request, (mx_arrays){&place, 1}, (mx_arrays){&bytes, 1}))
     return NULL;
   json_t *reply = bytes && !mx_is_gpu(bytes->device)
-                      ? json_loadb(bytes->data, mx_array_bytes(bytes), 0, NULL)
+                      ? mx_json_parse(bytes->data, mx_array_bytes(bytes), 0, &(json_error_t){0})
                       : NULL;
   mx_release(bytes);
   if (json_array_size(reply) == count)

@@ -75,6 +75,33 @@ static void test_predictor(saved_model model) {
     CHECK(MXPredCreate(MODEL(model, 1, 2), &one) == -1);
 }
 
+static void note_output(const char *name, NDArrayHandle array, void *latest) {
+  snprintf(latest, 16, "%s", name);
+  MUST(MXNDArrayFree(array));
+}
+
+static void test_one_node_at_a_time(saved_model model) {
+  PredictorHandle predictor;
+  char latest[16] = "";
+  int left;
+  float output;
+  MUST(MXPredCreate(MODEL(model, 1, 2), &predictor));
+  CHECK(predict_last(predictor, FLOATS(1, 0), 1) == -2);
+  MUST(MXPredSetMonitorCallback(predictor, note_output, latest, false));
+  MUST(MXPredSetInput(predictor, "data", FLOATS(1, 2), 2));
+  CHECK_FAILS(MXPredPartialForward(predictor, 1, &left), "next step is 0, not 1");
+  CHECK_FAILS(MXPredPartialForward(predictor, -1, &left), "no step -1");
+  const char *shown[] = {"", "", "fc_output", "minus_output"}; // the variables come first
+  for (int step = 0; step < 4; step++) {
+    MUST(MXPredPartialForward(predictor, step, &left) || MXPredGetOutput(predictor, 0, &output, 1));
+    CHECK(left == 3 - step && strcmp(latest, shown[step]) == 0 && output == (left ? -2 : -8));
+  }
+  CHECK(!MXPredPartialForward(predictor, 4, &left) && left == 0);
+  MUST(MXPredPartialForward(predictor, 0, &left) || MXPredPartialForward(predictor, 0, &left));
+  CHECK_FAILS(MXPredPartialForward(predictor, 2, &left), "next step is 1, not 2");
+  MUST(MXPredFree(predictor));
+}
+
 static void test_dtypes_are_kept(void) {
   NDArrayHandle floats = weight(), bytes = invoke("Cast dtype=int8", 1, &floats);
   saved_model model = save(compose("sum", "elemwise_add", HANDLES(variable("data"), variable("w"))),
@@ -82,12 +109,12 @@ static void test_dtypes_are_kept(void) {
   PredictorHandle predictor;
   MUST(MXPredCreateEx(MODEL(model, 1, 2), 1, WORDS("data"), (int[]){INT8}, &predictor));
   _Alignas(float) int8_t elements[] = {10, -20};
-  int dtype, steps_left;
+  int dtype;
   MUST(MXPredSetInput(predictor, "data", (float *)elements, 2));
-  MUST(MXPredPartialForward(predictor, 0, &steps_left));
+  MUST(MXPredForward(predictor));
   MUST(MXPredGetOutputType(predictor, 0, &dtype) ||
        MXPredGetOutput(predictor, 0, (float *)elements, 2));
-  CHECK(dtype == INT8 && !steps_left && elements[0] == 12 && elements[1] == -17);
+  CHECK(dtype == INT8 && elements[0] == 12 && elements[1] == -17);
   MUST(MXPredFree(predictor) || MXNDArrayFree(floats));
   free_model(model);
 }
@@ -157,6 +184,7 @@ static void test_threads(saved_model model) {
 int main(void) {
   saved_model model = save(network(), "arg:fc_weight", weight());
   test_predictor(model);
+  test_one_node_at_a_time(model);
   test_dtypes_are_kept();
   test_shape_that_depends_on_the_data();
   test_threads(model);

@@ -117,6 +117,11 @@ def test_nonzero(size, share):
     np.testing.assert_array_equal(positions.asnumpy(), np.flatnonzero(mask), strict=True)
 
 
+def test_a_mask_selects():
+    x = mx.np.array([3, 1, 2, 0], ctx=GPU)
+    assert x[x < 2].tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("bins", [1, 300, 4096, 5000])
 def test_counting_bins(bins):
     data, edges = np.random.uniform(-2, 2, 20000), np.sort(np.random.uniform(-1, 1, bins + 1))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from spec_cases import OPERATORS
 
-HEADERS = ("mxnet/c_api.h", "mxnet/c_predict_api.h", "nnvm/c_api.h")
+HEADERS = ("mxnet/c_api.h", "mxnet/c_api_test.h", "mxnet/c_predict_api.h", "nnvm/c_api.h")
 FILES = os.environ.get("MXNET_TEST_FILES")
 WEIGHTS = sorted(Path(FILES).glob("*/*-[0-9][0-9][0-9][0-9].params")) if FILES else []
 
@@ -51,7 +51,10 @@ def test_declarations_agree(oracle, header):
     library, include = oracle.ask(probes.paths)
     ours = Path(probes.paths()[1], header).read_text()
     functions = set(re.findall(r"^(?:int |const char \*)((?:MX|NN)\w+)\(", ours, re.MULTILINE))
-    assert len(functions) > 10
+    assert len(functions) > 5
+    # 1.9.1 declares these only when it is built with TVM, and in C++.
+    functions -= {"MXLoadTVMOp", "MXLoadTVMConfig"}
+    ours = ours.replace('#include "mxnet/c_api.h"', "")
     only_declared = {"MXNDArrayGetAuxType64", "MXNDArrayGetAuxNDArray64"}  # by 1.9.1
     for path, wanted in (probes.paths()[0], functions), (library, functions - only_declared):
         listing = run("nm", "-D", "--defined-only", path)
@@ -78,6 +81,18 @@ def test_declarations_agree(oracle, header):
     run("gcc", "-fsyntax-only", "-w", f"-I{include}", "-xc", "-", input="\n".join(source))
 
 
+@pytest.mark.skipif(not FILES, reason="MXNET_TEST_FILES is not set")
+def test_every_function_of_1_9_1_is_declared_in_its_header_and_exported():
+    library, include = probes.paths()
+    exported = set(run("nm", "-D", "--defined-only", library).split())
+    rows = (Path(FILES).parent / "compat/c_api.tsv").read_text().splitlines()[1:]
+    assert len(rows) > 270
+    for name, _, header, *_ in map(str.split, rows):
+        path = Path(include, header if header.startswith("nnvm/") else f"mxnet/{header}")
+        assert re.search(rf"^\w[\w *]*\b{name}\(", path.read_text(), re.MULTILINE), name
+        assert name in exported
+
+
 def test_version_and_features_agree(oracle):
     assert probes.feature_names() == oracle.ask(probes.feature_names)
 
@@ -96,7 +111,8 @@ def test_operators_describe_their_arguments_alike(oracle):
         if name in ("BatchNorm_v1", "IdentityAttachKLSparseReg"):  # 1.9.1 hides their states
             inputs = [each for each in inputs if not each.startswith("moving_")]
         assert inputs == their_inputs, name
-        assert their_counter in ("", counter), name
+        # Its num_args is a third of its inputs, so a binding must not fill it in.
+        assert their_counter in ("", counter) or name == "_contrib_quantized_concat", name
         # 1.9.1 lists the parameters of _arange for _linspace.
         if not name.endswith("_linspace") and name not in mislisted:
             assert params[: len(their_params)] == their_params, name

@@ -4,6 +4,7 @@ import array
 import ctypes
 import gc
 import pickle
+import subprocess
 import types
 from ctypes import byref
 from pathlib import Path
@@ -110,3 +111,27 @@ def test_libinfo():
     assert Path(mx.libinfo.find_include_path(), "mxnet", "c_api.h").is_file()
     with pytest.raises(RuntimeError, match=r"tvmop\.conf"):
         mx.libinfo.find_conf_path()
+
+
+def test_an_operator_that_is_registered_from_c(tmp_path):
+    header, library = Path(__file__).parents[1] / "c/custom_square.h", tmp_path / "square.so"
+    source = f'#include "{header}"\nCustomOpPropCreator creator = square_describe;'
+    command = ["gcc", "-shared", "-fPIC", f"-I{mx.libinfo.find_include_path()}", f"-o{library}"]
+    command += [*mx.libinfo.find_lib_path(), "-xc", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
+    creator = ctypes.c_void_p.in_dll(ctypes.CDLL(library), "creator")
+    check_call(_LIB.MXCustomOpRegister(b"square_in_c", creator))
+
+    data, count = mx.nd.array([1, 2]), mx.nd.zeros(1)
+    data.attach_grad()
+    with mx.autograd.record():
+        result = mx.nd.Custom(data, count=count, op_type="square_in_c", scale=3)
+    result.backward()
+    assert [each.asnumpy().tolist() for each in (result, data.grad, count)] == [
+        [3, 12],
+        [6, 12],
+        [1],
+    ]
+    symbol = mx.sym.Custom(data=mx.sym.var("x"), op_type="square_in_c", name="node")
+    assert symbol.list_inputs() == ["x", "node_count"]
+    assert symbol.infer_shape(x=(2, 3)) == ([(2, 3)], [(2, 3)], [(1,)])

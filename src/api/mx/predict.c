@@ -8,10 +8,12 @@
 #include "array/array_file.h"
 #include "array/sparse.h"
 #include "base/destructors.h"
+#include "exec/partial_pass.h"
 
 typedef struct {
   mx_object object;
   mx_executor *executor;
+  void *partial_pass;
   bool *is_weight; // for each variable
   uint32_t (*output_sizes)[MX_MAX_DIMS];
 } predictor;
@@ -32,6 +34,7 @@ typedef struct {
 
 void mx_c_predictor_destroy(void *object) {
   predictor *self = object;
+  mx_release(self->partial_pass);
   mx_release(self->executor);
   free(self->is_weight);
   free(self->output_sizes);
@@ -258,10 +261,8 @@ int MXPredForward(PredictorHandle handle) {
 int MXPredPartialForward(PredictorHandle handle, int step, int *step_left) {
   MX_NEED_HANDLE(PREDICTOR, handle);
   MX_NEED(step_left);
-  if (step < 0)
-    return mx_fail("there is no step %d", step);
-  *step_left = 0;
-  return step == 0 ? MXPredForward(handle) : 0;
+  predictor *self = handle;
+  return mx_partial_pass_step(&self->partial_pass, self->executor, step, step_left);
 }
 
 static int find_output(PredictorHandle handle, uint32_t index, mx_array **output) {

@@ -618,6 +618,7 @@ int MXExecutorFree(ExecutorHandle handle);
 int MXExecutorForward(ExecutorHandle handle, int is_train);
 // Differentiates the latest forward pass, in that pass's mode. A missing head gradient is ones.
 int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads);
+// Unless `is_train`, batch norms count as using their moving statistics even after a training pass.
 int MXExecutorBackwardEx(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads,
                          int is_train);
 // Later passes write into these arrays, unless a shape depends on the data.

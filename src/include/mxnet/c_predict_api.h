@@ -61,7 +61,8 @@ int MXPredFree(PredictorHandle handle);
 int MXPredSetInput(PredictorHandle handle, const char *key, const float *data, uint32_t size);
 int MXPredGetOutput(PredictorHandle handle, uint32_t index, float *data, uint32_t size);
 int MXPredForward(PredictorHandle handle);
-// The forward pass is one step: step 0 runs all of it, and none are left.
+// Runs one node of the graph. Count `step` up from 0 until none are left: the outputs are then
+// ready. This is slower than MXPredForward, which plans the pass as a whole.
 int MXPredPartialForward(PredictorHandle handle, int step, int *step_left);
 // The sizes belong to the predictor. A shape that depends on the data is (0,) before the first
 // pass.
