@@ -105,7 +105,7 @@ def _callers(spec: Spec, names: set[str], gradients: bool) -> set[str]:
         formulas[name] = texts if followed else []
     called = {
         name: {
-            n for text in texts if text for n in syntax.names_in(*syntax.parse(text, spec.macros))
+            n for text in texts if text for n in syntax.calls_in(*syntax.parse(text, spec.macros))
         }
         for name, texts in formulas.items()
     }

@@ -45,6 +45,11 @@ def names_in(*nodes: ast.AST) -> set[str]:
     return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
+def calls_in(*nodes: ast.AST) -> set[str]:
+    calls = (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Call))
+    return names_in(*(call.func for call in calls))
+
+
 def unsupported(node: ast.AST, why: str = "is not supported here") -> SpecError:
     return SpecError(f"`{ast.unparse(node)}` {why}")
 

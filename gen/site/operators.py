@@ -45,10 +45,9 @@ def _link(entry: Entry) -> str:
 
 def _formula(spec: Spec, formula: str) -> list[str]:
     """A formula, and links to the entries that it calls."""
-    calls = [node.func for node in ast.walk(ast.parse(formula)) if isinstance(node, ast.Call)]
     entries = (
         spec.macros.get(name) or spec.functions.get(name) or spec.by_name.get(name)
-        for name in sorted(syntax.names_in(*calls) - {"sum", "prod", "min", "max"})
+        for name in sorted(syntax.calls_in(ast.parse(formula)) - {"sum", "prod", "min", "max"})
     )
     links = dict.fromkeys(_link(each) for each in entries if each)
     return [fenced("python", formula), f"See {', '.join(links)}." if links else ""]

@@ -41,9 +41,11 @@ def _members(module: ModuleType) -> dict[str, Any]:
     """The functions and classes that a module offers, and not those that it only uses."""
 
     def is_offered(name: str, value: Any) -> bool:
+        home = getattr(value, "__module__", None) or ""
+        if not home.startswith(("mxnet", "_mxnet")):
+            return False
         if hasattr(module, "__all__"):
             return name in module.__all__
-        home = getattr(value, "__module__", None) or ""
         own = "mxnet" if hasattr(module, "__path__") else module.__name__
         is_starred = "._" in home and name in getattr(sys.modules[home], "__all__", ())
         return home.startswith((own, "_mxnet")) or is_starred or inspect.ismethod(value)
