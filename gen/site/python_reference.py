@@ -128,7 +128,7 @@ def _page(module: ModuleType, places: dict[Any, str], spec: Spec) -> Iterator[st
             links["Operators and iterators"].append(link)
         elif places[value] != f"{module.__name__}.md#{name}":
             links["Under other names"].append(f"[{code(name)}]({places[value]})")
-        else:
+        elif not value.__module__.startswith("_mxnet."):  # else it is a private operator
             yield from (heading(2, name, name), _signature(name, value), *_docstring(value))
             yield from _class(name, value, places, spec) if inspect.isclass(value) else ()
     for title, listed in links.items():
