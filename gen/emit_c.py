@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import emit_op_info, scalar, syntax
+from . import emit_op_info, quantization, scalar, syntax
 from .c_types import DTYPE_SETS, c_float, declare, field_type, initializer
 from .model import SPARSE_WORDS, Function, Op, Param, Port, Spec, SpecError
 from .rules import Rules, function_header
@@ -218,6 +218,7 @@ def _operator_table(spec: Spec) -> str:
             "};\n",
             f"const int mx_op_count = {len(spec.ops)}, mx_op_name_count = {len(names)};\n",
             *emit_op_info.tables(spec),
+            *quantization.table(spec),
         ]
     )
 

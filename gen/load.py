@@ -21,7 +21,7 @@ FORMULAS = ("map", "compose", "kernel", "shape", "num_outputs", "visible", "spar
 PLAIN_KEYS = (
     *("aliases", "accepts", "count", "view", "fast", "gpu", "random", "dynamic"),
     *("channels_last", "private", "examples", "cases", "domain", "checks"),
-    *("ufunc", "working", "variants", "tuned", "precision"),
+    *("ufunc", "working", "variants", "tuned", "precision", "quantized"),
 )
 OTHER_KEYS = (
     *("name", "doc", "inputs", "outputs", "params", "dtypes", "mutates", "inplace", "init"),

@@ -152,6 +152,17 @@ mixed_precision:
     A copy with the casts that `amp_start` would add, except at the `excluded` nodes. Each of the
     `parameters` states the dtype that it now needs.
 
+partitioning:
+  "symbol_partition(symbol self, string backend, strings options) -> symbol result":
+    A copy in which the backend has grouped nodes. `options` are the names of those given.
+  ? "symbol_quantize(symbol self, string dtype, string mode, string granularity, strings excluded_nodes,
+    strings excluded_ops, strings parameters, ints dtypes, shapes shapes, bool calibrated)
+    -> symbol result, strings outputs"
+  : A copy that computes in 8 bits, and the outputs whose ranges it wants. There is a dtype and a
+    shape for each of the parameters, which it reads quantized, or for none.
+  "symbol_set_ranges(symbol self, strings outputs, bytes ranges) -> symbol result":
+    A copy of a quantized graph with a range, as two float64, for each output of the float graph.
+
 cached_op:
   "cached_op_new(symbol graph, bool is_static) -> cached_op result":
     A graph that can be called on arrays. On a GPU, a static one keeps its memory and is replayed.

@@ -150,6 +150,11 @@
     moving_mean and moving_var towards them. In prediction they are moving_mean and moving_var.
     The output `mean` is the mean that was used, and `var` is 1 / sqrt(variance + eps). The vectors
     are float32 if the data is narrower.
+  quantized:
+    op: _contrib_quantized_batch_norm
+    inputs: [data]
+    gives: calibrated
+    when: axis == 1 and not output_mean_var
   inputs: [data, gamma, beta, moving_mean, moving_var]
   outputs: [output, mean, var]
   visible: 3 if output_mean_var else 1

@@ -4,6 +4,7 @@
 - name: broadcast_add
   aliases: [_sparse_broadcast_add, _sparse_broadcast_plus, broadcast_plus]
   doc: The sum of lhs and rhs.
+  quantized: {op: _contrib_quantized_elemwise_add, inputs: [lhs, rhs], gives: sums}
   inputs: [lhs, rhs]
   map: lhs + rhs
   shape: broadcast
@@ -33,6 +34,7 @@
 - name: broadcast_mul
   aliases: [_sparse_broadcast_mul]
   doc: The product of lhs and rhs.
+  quantized: {op: _contrib_quantized_elemwise_mul, inputs: [lhs, rhs], gives: sums}
   inputs: [lhs, rhs]
   map: lhs * rhs
   shape: broadcast

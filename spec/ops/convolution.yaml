@@ -166,6 +166,13 @@
     By default data is (batch, channels, spatial...) and the weight is (num_filter,
     channels / num_group, kernel...). A layout that ends in C moves the second axis of both, and of
     the output, to the end. An axis of size n becomes (n + 2 pad - dilate (kernel - 1) - 1) // stride + 1.
+  quantized:
+    op: _contrib_quantized_conv
+    inputs: [data]
+    weights: [weight, bias]
+    gives: sums
+    saves_time: true
+    when: len(kernel) > 1 and layout != "NHWC" and layout != "NDHWC"
   inputs: [data, weight, bias unless no_bias]
   params:
     kernel: &kernel shape in 1..2147483647 | A filter's size on each spatial axis.

@@ -4,6 +4,12 @@
   aliases: [_sparse_FullyConnected, _npx_fully_connected]
   precision: narrow
   doc: Multiplies each row of the input by the transposed weight and adds a bias.
+  quantized:
+    op: _contrib_quantized_fully_connected
+    inputs: [data]
+    weights: [weight, bias]
+    gives: sums
+    saves_time: true
   inputs: [data, weight, bias unless no_bias]
   params:
     num_hidden: int in 1.. | Width of the output.
@@ -48,6 +54,7 @@
   aliases: [_npx_activation]
   precision: {act_type: [softrelu]}
   doc: Applies a function to each element. softrelu is log(1 + exp(x)), and softsign x / (1 + abs(x)).
+  quantized: {op: _contrib_quantized_act, inputs: [data], when: act_type == "relu"}
   inputs: [data]
   params:
     act_type: relu/sigmoid/softrelu/softsign/tanh | The function.
@@ -345,6 +352,7 @@
 - name: Embedding
   aliases: [_sparse_Embedding, _npx_embedding]
   doc: Replaces each index with that row of the weight. An index outside the weight takes the nearest row.
+  quantized: {op: _contrib_quantized_embedding, weights: [weight]}
   inputs: [data, weight]
   params:
     input_dim: int in 1.. | The number of rows.

@@ -142,6 +142,12 @@
 
     Padding never wins a maximum, and NaN always does. A window that holds no element gives zero,
     except that a maximum of floats gives the lowest finite value. Averages of integers are truncated.
+  quantized:
+    op: _contrib_quantized_pooling
+    inputs: [data]
+    when: >
+      (pool_type == "max" or pool_type == "avg") and pooling_convention != "same"
+      and len(kernel) != 1 and (layout is None or layout == "NCHW" or layout == "NCDHW")
   inputs: [data]
   params:
     kernel: shape in 0..1e18 = () | A window's size on each spatial axis.

@@ -248,7 +248,7 @@
   dtypes:
     <<: &pair_dtypes {rhs: any, lhs_min: float32, lhs_max: float32, rhs_min: float32, rhs_max: float32, min_output: float32, max_output: float32}
     output: any
-  deduce: &pair_shapes {rhs: lhs.shape, lhs_min: "[1]", lhs_max: "[1]", rhs_min: "[1]", rhs_max: "[1]"}
+  deduce: &pair_shapes {lhs: rhs.shape, rhs: lhs.shape, lhs_min: "[1]", lhs_max: "[1]", rhs_min: "[1]", rhs_max: "[1]"}
   compose: |
     signed = is_signed_byte("lhs", lhs) + is_signed_byte("rhs", rhs)
     reach = range_peak(lhs_min, lhs_max) + range_peak(rhs_min, rhs_max)

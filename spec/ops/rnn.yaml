@@ -141,6 +141,12 @@
     `parameters` is one vector. It holds the input's, the state's and the projection's weight for
     each layer and direction in turn, and then the two biases of each. States have the shape
     (layers * directions, batch, size). Beyond a sequence's length the output is zero.
+  quantized:
+    op: _contrib_quantized_rnn
+    inputs: [data]
+    gives: floats
+    saves_time: true
+    when: mode == "lstm" and projection_size is None and lstm_state_clip_min is None and not use_sequence_length
   inputs: [data, parameters, state, state_cell if mode == "lstm", sequence_length if use_sequence_length]
   outputs: [output, state_output, statecell_output]
   visible: 1 if not state_outputs else 3 if mode == "lstm" else 2

@@ -149,6 +149,7 @@
   aliases: [flatten, _npx_batch_flatten]
   doc: Merges all axes after the first.
   method: flatten
+  quantized: {op: _contrib_quantized_flatten, inputs: [data]}
   inputs: [data]
   compose: view(data, [prod(data.shape[:1]), prod(data.shape[1:])])
   examples: [{data: [[[1, 2], [3, 4]]], gives: [[1, 2, 3, 4]]}]
@@ -401,6 +402,7 @@
 - name: Concat
   aliases: [concat, _sparse_concat]
   doc: Joins arrays along an axis that they have.
+  quantized: {op: _contrib_quantized_concat, inputs: [data]}
   inputs: ["*data"]
   count: num_args
   params:

@@ -4,6 +4,7 @@
 #include "exec/eager.h"
 #include "exec/executor.h"
 #include "graph/infer.h"
+#include "graph/partition.h"
 
 typedef struct {
   mx_executor *executor;
@@ -221,6 +222,11 @@ static int fill(binder *job, mx_symbol *symbol, const mx_placement *placement, i
   MX_TRY(mx_graph_merge_repeats(&executor->merged, &executor->graph));
   if (count != executor->graph.variables.count)
     return mx_fail("the graph has %d variables, not %d", executor->graph.variables.count, count);
+  bool has_gradients = false;
+  for (int i = 0; i < count; i++)
+    has_gradients |= job->bindings[i].request != MX_GRAD_NULL &&
+                     !mx_graph_variable(&executor->graph, i)->auxiliary;
+  MX_TRY(mx_partition_bound(&executor->merged, has_gradients));
   executor->placement.device = placement->device;
   for (int i = 0; i < placement->groups.count; i++)
     MX_TRY(mx_attributes_set(&executor->placement.groups, placement->groups.items[i].key,

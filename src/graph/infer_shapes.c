@@ -235,7 +235,7 @@ static void learn_repeated_size(inference *job, int64_t *unknown, mx_shape *foun
 }
 
 static int infer_backwards(inference *job) {
-  enum { MOST_INPUTS = 8 }; // each unknown size costs two trials
+  enum { MOST_INPUTS = 9 }; // each unknown size costs two trials
   const mx_node *node = job->at->node;
   if (node->input_count > MOST_INPUTS)
     return 0;

@@ -42,7 +42,6 @@ MEANT = {
     r"gluon\.nn\.\w+\.(SELU|GELU|Flatten)\.__init__: \*\*kwargs is missing": (
         "They name `prefix` and `params`, which are all that 1.9.1 takes there."
     ),
-    r"\S+\.optimize_for: \w+ is missing": "Every call is refused: there are no such backends.",
     r"\S+\.ModifierCell\.hybrid_forward: .*": "It only raises: subclasses define it.",
     r"base\.classproperty: only one of the two is a function": "A class, called the same way.",
     r"\S+\.from_numpy: array_cls defaults to None, not NDArray": "None is NDArray.",

@@ -15,6 +15,15 @@ USUAL = {
 }
 
 
+LISTED = set(mx.onnx.get_operator_support())
+
+
+def test_the_list_of_supported_operators():
+    assert USUAL <= LISTED
+    assert LISTED.isdisjoint({"_linalg_gelqf", "_contrib_calibrate_entropy"})
+    assert not mx.onnx.get_operator_support(11)
+
+
 def is_for_prediction(op):
     families = ("optimizer", "sparse", "random", "numpy_random")
     return not op.family.startswith(families) and (op.examples or op.cases)
@@ -36,6 +45,7 @@ def test_cases(op, tmp_path):
             except mx.MXNetError as error:
                 assert op.name not in USUAL and f"node {graph[0].name}" in str(error)
                 continue
+            assert op.private or op.name in LISTED
             expected, is_random = call.run().outputs, call.is_random()
             for actual, wanted in zip(session_of(path).run(None, feed), expected, strict=True):
                 assert actual.dtype == wanted.dtype

@@ -227,13 +227,6 @@ def test_save_load_and_pickle(tmp_path):
         nn.Dense(1).load(tmp_path / "net")
 
 
-def test_backends_are_refused():
-    with pytest.raises(NotImplementedError, match="MKLDNN"):
-        network().optimize_for(batch(), backend="MKLDNN")
-    with pytest.raises(NotImplementedError, match="MKLDNN"):
-        network().hybridize(backend="MKLDNN")
-
-
 @pytest.mark.parametrize(
     ("name", "count", "last_convolution"),
     [("resnet18_v1", 102, "r_stage4_conv4_weight"), ("ResNet50_v2", 259, "r_stage4_conv9_weight")],

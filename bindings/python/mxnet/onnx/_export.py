@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from _mxnet.maps import MAPS
+from _mxnet.maps import MAPS, PARTS
 from onnx import helper, numpy_helper
 
 from .. import _dtypes, libinfo
@@ -26,6 +26,13 @@ from ._trials import Trials
 from ._writer import Writer, type_code
 
 OPSET, IR_VERSION = 18, 8
+
+
+def has_translation(name: str, callers: tuple[str, ...] = ()) -> bool:
+    """Whether the operator has one for at least some parameters."""
+    if name in MAPS or name in TRANSLATIONS or name in callers:
+        return True
+    return name in PARTS and all(has_translation(part, (*callers, name)) for part in PARTS[name])
 
 
 def _input_names(graph: Symbol, arrays: Mapping[str, Any], count: int) -> list[str]:

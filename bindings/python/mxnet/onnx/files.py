@@ -84,6 +84,20 @@ def export_model(
     return onnx_file_path
 
 
+def get_operator_support(opset_version: int | None = None) -> list[str]:
+    """The operators that `export_model` translates, for at least some of their parameters.
+
+    Files have one opset, so there are none for an `opset_version` before it.
+    """
+    from _mxnet.maps import PUBLIC
+
+    from ._export import OPSET, has_translation
+
+    if opset_version is not None and opset_version < OPSET:
+        return []
+    return list(filter(has_translation, PUBLIC))
+
+
 class GraphProto:
     """Converts the `graph` of an ONNX model."""
 

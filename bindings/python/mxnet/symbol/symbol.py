@@ -17,6 +17,7 @@ from ..name import NameManager
 from . import _inference
 from ._arithmetic import Arithmetic
 from ._binding import Binding
+from ._partitioning import Partitioning
 
 
 def _needs_array(name: str, alias: str | None = None) -> Callable[..., NoReturn]:
@@ -27,7 +28,7 @@ def _needs_array(name: str, alias: str | None = None) -> Callable[..., NoReturn]
     return method
 
 
-class Symbol(Arithmetic, Binding, Methods):
+class Symbol(Arithmetic, Binding, Partitioning, Methods):
     """One or more outputs of a graph. Make one with `var`, an operator, `Group` or `load`."""
 
     __array_priority__ = 1000.0  # so that NumPy's scalars leave arithmetic to this class

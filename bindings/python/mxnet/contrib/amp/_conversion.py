@@ -1,5 +1,6 @@
 """Converting trained models to mixed precision."""
 
+import json
 import warnings
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -48,6 +49,17 @@ class _Converter:
         nodes = {node.name for sym in symbols if self.excluded for node in sym.get_internals()}
         if absent := [name for name in self.excluded if name not in nodes]:
             warnings.warn(f"excluded_sym_names has {absent}, which name no node", stacklevel=3)
+        if fixed := [
+            node["name"]
+            for sym in symbols
+            for node in json.loads(sym.tojson())["nodes"]
+            if node["op"].startswith(("_sg_mkldnn_", "_contrib_quantized_"))
+            if node["name"] not in self.excluded
+        ]:
+            warnings.warn(
+                f"mixed precision skips the fused or quantized nodes {', '.join(fixed)}",
+                stacklevel=3,
+            )
 
     def symbol(
         self, sym: Symbol, parameters: Collection[str], values: Mapping[str, NDArray]

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from _mxnet import _capi
 
@@ -38,6 +38,8 @@ class HybridBlock(Block):
     `mxnet.ndarray` or `mxnet.symbol`. Its children must be HybridBlocks too. The arguments are
     those of `Block`.
     """
+
+    _backend: tuple[str, dict[str, Any]] | None = None  # and its options
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         super().__init__(prefix=prefix, params=params)
@@ -86,18 +88,21 @@ class HybridBlock(Block):
 
         Args:
             active: False returns to imperative execution.
-            backend: Must be None, with no `kwargs`: partitioning backends are not supported.
+            backend: Partitions the graph, as in `Symbol.optimize_for`; 'MKLDNN' is for prediction.
             clear: Discard a graph that was traced earlier.
             static_alloc: A hint to keep the graph's memory between calls.
             static_shape: A hint that input shapes will not change.
             inline_limit: A hint: the most operators that autograd records one by one.
             forward_bulk_size: A hint: how many forward operators to schedule together.
             backward_bulk_size: The same for the backward pass.
+            kwargs: The backend's options, singly or as the dict `backend_opts`.
         """
-        if backend is not None or kwargs:
-            raise NotImplementedError(
-                f"hybridize does not support backend={backend!r} or backend options {list(kwargs)}"
-            )
+        options = {**(kwargs.pop("backend_opts", None) or {}), **kwargs}
+        if backend is not None:  # A wrong name or option fails here, not at the next call.
+            symbol.var("probe").optimize_for(backend, **options)
+        elif options:
+            raise ValueError(f"hybridize has no options {list(options)} without a backend")
+        self._backend = None if backend is None else (backend, options)
         hints: dict[str, Any] = {
             "static_alloc": static_alloc,
             "static_shape": static_shape,
@@ -125,12 +130,33 @@ class HybridBlock(Block):
         super().register_op_hook(callback, monitor_all)
 
     def optimize_for(
-        self, x: Tensor, *args: Any, backend: str | None = None, **kwargs: Any
-    ) -> NoReturn:
-        """Raise NotImplementedError: partitioning backends are not supported."""
-        raise NotImplementedError(
-            f"optimize_for(backend={backend!r}) is not supported: use hybridize()"
-        )
+        self,
+        x: Tensor,
+        *args: Any,
+        backend: str | None = None,
+        clear: bool = False,
+        static_alloc: bool = False,
+        static_shape: bool = False,
+        inline_limit: int = 2,
+        forward_bulk_size: int | None = None,
+        backward_bulk_size: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Hybridize for `backend`, and partition at once, so that `export` can follow.
+
+        `x` and `args` are example inputs. The other arguments are those of `hybridize`; unless
+        `clear`, the backend works on what an earlier one has left.
+        """
+        if backend is None:
+            raise ValueError("optimize_for needs a backend, such as 'MKLDNN'")
+        hints = static_alloc, static_shape, inline_limit, forward_bulk_size, backward_bulk_size
+        self.hybridize(True, backend, clear, *hints, **kwargs)
+        inputs = (x, *args)
+        on_arrays = isinstance(self._tensors_of_one_kind(inputs)[0], NDArray)
+        self._build_cache(*inputs)
+        if on_arrays:
+            params = [slot for is_input, slot in self._cached_op_args if not is_input]
+            self._finish_deferred_init(params, inputs)
 
     def cast(self, dtype: DType) -> None:
         """Convert the whole tree's parameters to `dtype`."""
@@ -225,6 +251,9 @@ class HybridBlock(Block):
 
     def _build_cache(self, *args: Any) -> None:
         variables, graph = self._get_graph(*args)
+        if self._backend:
+            graph = graph.optimize_for(self._backend[0], **self._backend[1])
+            self._cached_graph = (variables, graph)
         sources: dict[str, tuple[bool, Any]] = {
             name: (False, param) for name, param in self.collect_params().items()
         }
