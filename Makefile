@@ -143,7 +143,7 @@ parity: build build/extras static $(ORACLE)/.complete ## Compare operators, file
 	$(ACTIVATED) MXNET_ORACLE_PYTHON=$(ORACLE)/bin/python pytest tests/parity
 
 COMMA := ,
-MODEL_ROWS := $(filter-out operators distributed sparse numpy,$(subst $(COMMA), ,$(ROWS)))
+MODEL_ROWS := $(filter-out operators distributed sparse numpy int8,$(subst $(COMMA), ,$(ROWS)))
 TIMES_MODELS := $(if $(ROWS),$(MODEL_ROWS),all)
 TIMES_WORKERS := $(if $(ROWS),$(findstring distributed,$(ROWS)),all)
 bench: $(if $(TIMES_MODELS)$(TIMES_WORKERS),$(PYTORCH)/.complete) $(if $(TIMES_MODELS),$(RUNTIMES)/.complete)
@@ -158,6 +158,9 @@ ifneq ($(TIMES_WORKERS),)
 endif
 ifneq ($(if $(ROWS),$(findstring sparse,$(ROWS)),all),)
 	@$(ACTIVATED) python tests/bench/sparse.py --mxnet $(ORACLE)/bin/python
+endif
+ifneq ($(if $(ROWS),$(findstring int8,$(ROWS)),all),)
+	@$(ACTIVATED) python tests/bench/int8.py --mxnet $(ORACLE)/bin/python
 endif
 ifneq ($(if $(ROWS),$(findstring numpy,$(ROWS)),all),)
 	@$(ACTIVATED) python tests/bench/numpy_rows.py

@@ -37,6 +37,24 @@
     - {data: {shape: [2, 4, 3], dtype: int32}, scale: {values: [3, 50, 70]}, channels_last: true, lowest: 0, dtype: float32}
     - {data: {shape: [67], dtype: uint8}, addend: {shape: [67], dtype: int8}, scale: {values: [3]}, addend_scale: {values: [0.5]}, summed: true, dtype: int32}
 
+- name: _fold_norm
+  doc: >
+    The factor and the term to which a fixed batch norm of x + bias comes down. The factor is rounded
+    once, from float64.
+  inputs: [gamma, beta, mean, variance, bias if biased]
+  outputs: [factor, term]
+  params:
+    eps: float in 0.. | Added to the variance.
+    fix_gamma: bool = False | Take gamma to be 1.
+    biased: bool = False | There is a bias.
+  accepts: floats
+  kernel: ref.fold_norm
+  shape: same
+  domain: {variance: [0.5, 2]}
+  checks: {gradient: It serves only prediction.}
+  examples: [{gamma: {values: [6], dtype: float32}, beta: [1], mean: [2], variance: [3], eps: 1, gives: [[3], [-5]]}]
+  cases: [{gamma: {shape: [67], dtype: float32}, beta: [67], mean: [67], variance: [67], bias: [67], eps: 0.01, biased: true, fix_gamma: true}]
+
 - name: _int8_pool
   doc: The maximum, or else the rounded mean, of each window of int8 or uint8 images.
   inputs: [data]
@@ -108,6 +126,7 @@
     peak: float32
   kernel: ref.int8_convolution
   fast: [onednn.int8_convolution]
+  inplace: addend
   deduce: {step: "weight.shape[:1]", factor: "weight.shape[:1]", bias: "weight.shape[:1]", data_scale: "[1]", addend_scale: "[1]", output_scale: "[1]"}
   shape: |
     is_signed_byte("data", data)
@@ -150,6 +169,7 @@
   channels_last: prefers
   kernel: null
   fast: null
+  inplace: null
   shape: null
   compose: |
     if channels_last:

@@ -220,24 +220,19 @@
     require(calibrated(), "it needs min_calib_range and max_calib_range: calibrate the model, or exclude this layer")
     require(not output_mean_var, "output_mean_var must be false")
     low, high = calibrated_range()
-    peak, factor = range_peak(low, high), norm_factor(gamma, moving_var, eps, fix_gamma)
+    peak = range_peak(low, high)
+    factor, term = _fold_norm(gamma, beta, moving_mean, moving_var, **params)
     levels = data if is_signed_byte("data", data) else _rescale(data, None, one_float(127.5 / 255.5), dtype=int8)
     if axis_in(axis, data.ndim) != 1:
         levels = view(levels, around_axis(data.shape, axis_in(axis, data.ndim)))
     scale = factor * range_peak(min_data, max_data) * levels_per_unit(1, peak)
-    shift = (beta - moving_mean * factor) * levels_per_unit(127.5, peak)
+    shift = term * levels_per_unit(127.5, peak)
     with_range(view(_rescale(levels, None, scale, None, shift, shifted=True, dtype=int8), data.shape), low, high)
   domain: {data: *bytes, moving_var: [0.5, 2]}
   cases:
     - data: {shape: [2, 3, 4, 2], dtype: int8}
       <<: &normalising {gamma: [3], beta: [3], moving_mean: [3], moving_var: [3], <<: *given_range, fix_gamma: false, min_calib_range: -4, max_calib_range: 5}
     - {data: {shape: [2, 3, 4, 2], dtype: uint8}, <<: *normalising}
-
-- function: "norm_factor(gamma: tensor, variance: tensor, eps: float, fix_gamma: bool) -> tensor"
-  doc: What a fixed batch norm multiplies each channel by, rounded once to float32.
-  body: |
-    deviation = sqrt(cast_to(variance, float64) + eps)
-    cast_to(1 / deviation if fix_gamma else cast_to(gamma, float64) / deviation, float32)
 
 - name: _contrib_quantized_elemwise_add
   doc: >

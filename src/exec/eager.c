@@ -199,16 +199,20 @@ mx_arrays mx_eager_protect(mx_builder *b, mx_arrays in, mx_arrays targets) {
 // LSTM's cell.
 static mx_arrays skip_absent_ports(mx_builder *b, const mx_op *op, const void *params,
                                    mx_arrays in) {
-  for (int i = 0; i + 1 < MX_MIN(in.count, op->input_count); i++)
-    if (in.items[i] && !in.items[i + 1] && !mx_op_takes(op, params, i) &&
-        mx_op_takes(op, params, i + 1)) {
-      mx_arrays moved = mx_builder_list(b, in.count, in.items);
-      if (b->failed)
-        break;
-      moved.items[i + 1] = moved.items[i];
-      moved.items[i] = NULL;
-      in = moved;
-    }
+  int count = MX_MIN(in.count, op->input_count);
+  for (int i = 0; i + 1 < count; i++) {
+    if (!in.items[i] || !op->inputs[i].present || mx_op_takes(op, params, i))
+      continue;
+    int gap = i;
+    while (gap < count && in.items[gap])
+      gap++;
+    if (gap == count || !mx_op_takes(op, params, gap))
+      break;
+    mx_arrays moved = mx_builder_list(b, in.count, in.items);
+    for (; !b->failed && gap >= i; gap--)
+      moved.items[gap] = gap > i ? in.items[gap - 1] : NULL;
+    in = b->failed ? in : moved;
+  }
   return in;
 }
 

@@ -143,15 +143,13 @@ static int settle_output(mx_fused_op *self, const settings *given) {
   self->high = given->max_calib_range;
   self->calibrated = mx_fn_is_calibrated(&b, self->low, self->high);
   MX_TRY(mx_builder_close(&b));
-  bool by_filter = self->kind == MX_FUSED_DENSE && given->channel_wise_quantize > 0;
-  self->real_weight = self->kind == MX_FUSED_CONV || by_filter;
+  self->real_weight = self->kind == MX_FUSED_CONV ||
+                      (self->kind == MX_FUSED_DENSE && given->channel_wise_quantize > 0);
   const mx_node *activation = self->sum ? self->last_activation : self->activation;
   self->dtype = given->enable_float_output > 0  ? MX_FLOAT32
                 : !self->calibrated             ? MX_INT32
                 : is_never_negative(activation) ? MX_UINT8
                                                 : MX_INT8;
-  if (by_filter && self->dtype == MX_INT32)
-    return mx_fail("channel_wise_quantize needs a calibrated range or enable_float_output");
   return 0;
 }
 

@@ -99,11 +99,11 @@ static void take_weight(const layer *job, mx_array **operands, mx_params__int8_c
     return;
   const mx_params_BatchNorm *norm = self->norm->params;
   mx_array *const *vectors = job->in + 2 + self->biased; // gamma, beta, mean, variance
-  operands[FACTOR] = mx_fn_norm_factor(b, vectors[0], vectors[3], norm->eps, norm->fix_gamma);
-  mx_array *centred = self->biased ? mx_op_elemwise_sub(b, operands[BIAS], vectors[2])
-                                   : mx_op_negative(b, vectors[2]);
-  operands[BIAS] =
-      mx_op_elemwise_add(b, vectors[1], mx_op_elemwise_mul(b, operands[FACTOR], centred));
+  mx_arrays folded =
+      mx_op__fold_norm(b, vectors[0], vectors[1], vectors[2], vectors[3], operands[BIAS],
+                       .eps = norm->eps, .fix_gamma = norm->fix_gamma, .biased = self->biased);
+  operands[FACTOR] = b->failed ? NULL : folded.items[0];
+  operands[BIAS] = b->failed ? NULL : folded.items[1];
 }
 
 static void take_geometry(const layer *job, mx_array **operands, mx_params__int8_convolution *p) {

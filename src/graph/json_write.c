@@ -11,12 +11,12 @@ typedef struct {
   int np_shape;
 } writing;
 
-// The third number counts the updates in place that a variable has had.
+// The third number counts the updates in place that a variable has had, except within a fused node.
 static json_t *pack_entry(const mx_graph *graph, mx_entry entry, int updates) {
   return json_pack("[iii]", mx_graph_index(graph, entry.node), entry.output, updates);
 }
 
-static json_t *pack_graph(const mx_graph *graph);
+static json_t *pack_graph(const mx_graph *graph, bool counts_updates);
 
 static json_t *pack_subgraphs(const mx_made_op *made) {
   json_t *packed = json_array();
@@ -24,7 +24,7 @@ static json_t *pack_subgraphs(const mx_made_op *made) {
   for (int i = 0; !status && i < made->subgraph_count; i++) {
     mx_graph graph;
     status = mx_graph_open(&graph, made->subgraphs[i]) ||
-             json_array_append_new(packed, pack_graph(&graph));
+             json_array_append_new(packed, pack_graph(&graph, !mx_op_is_fused(made->op.name)));
     mx_graph_close(&graph);
   }
   if (status)
@@ -32,7 +32,7 @@ static json_t *pack_subgraphs(const mx_made_op *made) {
   return status ? NULL : packed;
 }
 
-static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
+static json_t *pack_node(const mx_graph *graph, const mx_node *node, bool counts_updates) {
   json_t *attributes = json_object(), *inputs = json_array();
   json_t *packed =
       json_pack("{ssss}", "op", node->op ? node->op->name : "null", "name", node->name);
@@ -41,7 +41,7 @@ static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
     status |= json_object_set_new(attributes, node->attributes.items[i].key,
                                   json_string(node->attributes.items[i].value));
   for (int i = 0; node->op && i < node->input_count; i++) {
-    bool mutated = node->op->inputs[mx_op_input_port(node->op, i)].mutated;
+    bool mutated = counts_updates && node->op->inputs[mx_op_input_port(node->op, i)].mutated;
     if (node->inputs[i].node)
       status |= json_array_append_new(inputs, pack_entry(graph, node->inputs[i], mutated));
   }
@@ -58,13 +58,14 @@ static json_t *pack_node(const mx_graph *graph, const mx_node *node) {
   return NULL;
 }
 
-static json_t *pack_graph(const mx_graph *graph) {
+static json_t *pack_graph(const mx_graph *graph, bool counts_updates) {
   json_t *root = json_pack("{s[]s[]s[]s[]}", "nodes", "arg_nodes", "node_row_ptr", "heads");
   json_t *rows = json_object_get(root, "node_row_ptr");
   int status = root ? 0 : -1;
   for (int i = 0; !status && i < graph->nodes.count; i++) {
     const mx_graph_node *at = &graph->nodes.items[i];
-    status |= json_array_append_new(json_object_get(root, "nodes"), pack_node(graph, at->node));
+    status |= json_array_append_new(json_object_get(root, "nodes"),
+                                    pack_node(graph, at->node, counts_updates));
     status |= json_array_append_new(rows, json_integer(at->first_value));
     if (!at->node->op)
       status |= json_array_append_new(json_object_get(root, "arg_nodes"), json_integer(i));
@@ -80,7 +81,7 @@ static json_t *pack_graph(const mx_graph *graph) {
 
 static int write_graph(FILE *stream, const void *context) {
   const writing *job = context;
-  json_t *root = pack_graph(&job->graph);
+  json_t *root = pack_graph(&job->graph, true);
   int status =
       json_object_set_new(root, "attrs", json_pack("{s[si]}", "mxnet_version", "int", VERSION));
   if (job->np_shape)

@@ -85,10 +85,13 @@ static bool dies_at(const planner *job, int owner, int step) {
   return job->places[owner].outside < 0 && job->last_step[owner] == step;
 }
 
-// The owner of an input that dies here and that the kernel may overwrite with its output, or -1.
+// The owner of an input that dies here and that the kernel may overwrite with its first output, or
+// -1.
 static int overwritable(const planner *job, const mx_call *call, int step) {
   const mx_array *output = call->out[0];
-  for (int i = 0; i < call->in_count && call->out_count == 1; i++) {
+  // A map or a chain may still read its inputs for its other outputs.
+  bool may = call->out_count == 1 || !(call->op->map || call->op->variadic);
+  for (int i = 0; may && i < call->in_count; i++) {
     int owner = call->in[i] ? job->owners[call->in[i]->slot] : -1;
     bool safe = owner >= 0 && dies_at(job, owner, step) &&
                 mx_array_bytes(job->program->values.items[owner]) == mx_array_bytes(output);
@@ -115,7 +118,7 @@ static int place_step(planner *job, const mx_call *call, int step) {
     int slot = call->out[i]->slot, reused;
     if (job->places[slot].outside >= 0)
       continue;
-    if (job->passes & MX_PASS_INPLACE && (reused = overwritable(job, call, step)) >= 0) {
+    if (i == 0 && job->passes & MX_PASS_INPLACE && (reused = overwritable(job, call, step)) >= 0) {
       job->places[slot] = job->places[reused];
       job->last_step[reused] = -1;
     } else {

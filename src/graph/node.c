@@ -137,12 +137,14 @@ static int state_count(mx_node *node) {
   return mx_attributes_set(&node->attributes, param->name, text);
 }
 
-static int connect_input(mx_node *node, int index, mx_entry given) {
+static int connect_input(mx_node *node, int index, mx_entry given, bool from_file) {
   const mx_port *port = &node->op->inputs[mx_op_input_port(node->op, index)];
   if (!mx_op_takes(node->op, node->params, index))
     return given.node ? mx_fail("input %s is not used with these parameters", port->name) : 0;
   if (given.node) {
     node->inputs[index] = (mx_entry){mx_retain(given.node), given.output};
+    if (from_file)
+      return 0;
   } else {
     char *name = mx_format("%s%s%s", node->name, *node->name ? "_" : "", port->name);
     node->inputs[index].node = name ? mx_node_variable(name, &node->attributes) : NULL;
@@ -154,6 +156,18 @@ static int connect_input(mx_node *node, int index, mx_entry given) {
   return source ? 0 : -1;
 }
 
+// MXNet's callers leave no gap for an absent input. Gives the empty place into which the inputs
+// from `index` on then move up, or `index`.
+static int find_gap(const mx_node *node, const mx_entry *inputs, int given, int index) {
+  int gap = index;
+  while (gap < given && inputs[gap].node)
+    gap++;
+  bool moves = gap < MX_MIN(given, node->op->input_count) &&
+               !mx_op_takes(node->op, node->params, index) &&
+               mx_op_takes(node->op, node->params, gap);
+  return moves ? gap : index;
+}
+
 static int connect(mx_node *node, const mx_entry *inputs, int given, bool packed) {
   const mx_op *op = node->op;
   int count = op->variadic ? MX_MAX(given, op->input_count) : op->input_count, used = 0;
@@ -161,9 +175,12 @@ static int connect(mx_node *node, const mx_entry *inputs, int given, bool packed
   if (!(node->inputs = MX_NEW(mx_entry, count)))
     return -1;
   node->input_count = count;
-  for (int i = 0; i < count; i++) {
-    bool has_place = used < given && (!packed || mx_op_takes(op, node->params, i));
-    MX_TRY(connect_input(node, i, has_place ? inputs[used++] : (mx_entry){0}));
+  for (int i = 0, gap = -1; i < count; i++) {
+    bool skipped = packed ? !mx_op_takes(op, node->params, i)
+                          : gap < i && (gap = find_gap(node, inputs, given, i)) > i;
+    bool has_place = used < given && !skipped;
+    MX_TRY(connect_input(node, i, has_place ? inputs[used++] : (mx_entry){0}, packed));
+    used += gap == i && used == i;
   }
   if (used < given)
     return mx_fail("%s takes %d inputs, not %d", op->name, used, given);

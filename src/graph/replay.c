@@ -115,6 +115,9 @@ static void replay_step(const replay *job, const mx_call *call) {
     flip(call, flipped);
   mx_arrays out = mx_apply_all(b, call->op, flipped ? flipped : call->params, in);
   mx_params_free(call->op, flipped);
+  for (int i = 0; call->op->mutates && i < in.count; i++)
+    if (in.items[i] && call->op->inputs[mx_op_input_port(call->op, i)].mutated)
+      job->values[call->in[i]->slot] = (forms){.first = in.items[i]}; // the other is stale now
   for (int i = 0; i < out.count && !b->failed; i++)
     job->values[call->out[i]->slot] = last_inputs && i == 0
                                           ? (forms){.last = out.items[i], .made_last = true}

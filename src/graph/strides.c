@@ -2,9 +2,12 @@
 // holds for all readers of a value, the others are not computed, nor what only they would need.
 #include "graph/program.h"
 
+#include <string.h>
+
 #include "op/kernel.h"
 #include "ops/batch_norm.h"
 #include "ops/convolution.h"
+#include "ops/int8.h"
 #include "ops/pooling.h"
 
 enum { UNREAD, LARGEST_STRIDE = 64 };
@@ -17,28 +20,40 @@ struct mx_thinning {
   mx_array *array, *thinner;
 };
 
-static const mx_params__convolution *convolution_of(const mx_call *call) {
-  const mx_params__convolution *params = call->params;
-  return call->op == &mx_def__convolution && !params->channels_last ? params : NULL;
+// Of a convolution of channels-first images; all NULL for another call.
+typedef struct {
+  const mx_shape *stride, *pad, *weight;
+} windows;
+
+static windows windows_of(const mx_call *call) {
+  const mx_params__convolution *real = call->params;
+  const mx_params__int8_convolution *quantized = call->params;
+  if (call->op == &mx_def__convolution && !real->channels_last)
+    return (windows){&real->stride, &real->pad, &call->in[1]->shape};
+  if (call->op == &mx_def__int8_convolution && !quantized->channels_last)
+    return (windows){&quantized->stride, &quantized->pad, &call->in[2]->shape};
+  return (windows){0};
 }
 
-// How many inputs, from the first, have the output's pixels and are read pixel by pixel.
-static int count_pixelwise(const mx_call *call) {
+// Whether an input has the output's pixels, and is read pixel by pixel.
+static bool is_pixelwise(const mx_call *call, int input) {
   if (call->op == &mx_def__batch_norm_given)
-    return !((const mx_params__batch_norm_given *)call->params)->channels_last;
-  bool same = call->op->map && !call->op->mutates && call->out_count == 1;
+    return input == 0 && !((const mx_params__batch_norm_given *)call->params)->channels_last;
+  if (call->op == &mx_def__int8_convolution)
+    return input == 1 && call->in[1] && windows_of(call).stride; // the addend
+  bool same = call->op->map && !call->op->mutates && call->out_count == 1 && call->in_count;
   for (int i = 0; same && i < call->in_count; i++)
     same = mx_shape_equal(&call->in[i]->shape, &call->out[0]->shape) &&
            call->in[i]->dtype == call->out[0]->dtype;
-  return same ? call->in_count : 0;
+  return same;
 }
 
 // The stride at which a convolution reads its images, to give outputs that are `apart`.
 static int64_t reading_stride(const mx_call *call, int64_t apart) {
-  const mx_params__convolution *params = convolution_of(call);
-  int64_t stride = params->stride.dim[0];
-  for (int k = 0; k < params->stride.ndim; k++)
-    if (params->stride.dim[k] != stride || params->pad.dim[k] || call->in[1]->shape.dim[k + 2] != 1)
+  windows conv = windows_of(call);
+  int64_t stride = conv.stride->dim[0];
+  for (int k = 0; k < conv.stride->ndim; k++)
+    if (conv.stride->dim[k] != stride || conv.pad->dim[k] || conv.weight->dim[k + 2] != 1)
       return 1;
   return stride * apart <= LARGEST_STRIDE ? stride * apart : 1;
 }
@@ -48,29 +63,28 @@ static void note_read(mx_thinning *value, int64_t stride) {
 }
 
 static bool may_thin(const mx_call *call) {
-  const mx_params__convolution *params = convolution_of(call);
-  bool suits = params || count_pixelwise(call);
-  for (int k = 0; params && k < params->stride.ndim; k++)
-    suits &= params->stride.dim[k] <= LARGEST_STRIDE;
+  const mx_shape *stride = windows_of(call).stride;
+  bool suits = stride || is_pixelwise(call, 0);
+  for (int k = 0; stride && k < stride->ndim; k++)
+    suits &= stride->dim[k] <= LARGEST_STRIDE;
   return suits && mx_array_size(call->out[0]) > 0;
 }
 
 // All readers of the step's output have been seen.
 static int64_t choose_stride(mx_thinning *values, const mx_call *call) {
   mx_thinning *output = &values[call->out[0]->slot];
-  int pixelwise = count_pixelwise(call);
   int64_t stride = output->read > 1 && may_thin(call) ? output->read : 1;
-  for (int i = 0; i < pixelwise; i++) {
-    int64_t taken = values[call->in[i]->slot].taken;
+  for (int i = 0; stride > 1 && i < call->in_count; i++) {
+    int64_t taken = is_pixelwise(call, i) ? values[call->in[i]->slot].taken : 0;
     stride = taken && taken != stride ? 1 : stride; // a value has only one thinner copy
   }
   for (int i = 0; i < call->in_count; i++) {
     if (!call->in[i])
       continue;
     mx_thinning *input = &values[call->in[i]->slot];
-    bool is_convolved = i == 0 && convolution_of(call);
-    note_read(input, i < pixelwise ? stride : is_convolved ? reading_stride(call, stride) : 1);
-    if (i < pixelwise && stride > 1)
+    bool pixelwise = is_pixelwise(call, i), is_convolved = i == 0 && windows_of(call).stride;
+    note_read(input, pixelwise ? stride : is_convolved ? reading_stride(call, stride) : 1);
+    if (pixelwise && stride > 1)
       input->taken = stride;
   }
   return output->made = stride;
@@ -108,23 +122,27 @@ static void define(mx_builder *b, mx_thinning *value, mx_array *array) {
     ones.dim[k] = 1;
     stride.dim[k] = value->taken;
   }
-  value->thinner = mx_op__sum_pool(b, array, .kernel = ones, .stride = stride, .pad = zeros);
+  value->thinner = array->dtype == MX_INT8 || array->dtype == MX_UINT8
+                       ? mx_op__int8_pool(b, array, .kernel = ones, .stride = stride, .pad = zeros)
+                       : mx_op__sum_pool(b, array, .kernel = ones, .stride = stride, .pad = zeros);
 }
 
 static void replay_step(mx_builder *b, mx_thinning *values, const mx_call *call) {
   int64_t stride = values[call->out[0]->slot].made;
-  int pixelwise = stride > 1 ? count_pixelwise(call) : 0;
   mx_arrays in = mx_builder_list(b, call->in_count, NULL);
   for (int i = 0; i < in.count; i++)
     if (call->in[i])
-      in.items[i] =
-          i < pixelwise ? values[call->in[i]->slot].thinner : values[call->in[i]->slot].array;
-  mx_params__convolution params = {0};
-  if (convolution_of(call))
-    params = *convolution_of(call);
-  for (int k = 0; k < params.stride.ndim && call->in[0]; k++)
-    params.stride.dim[k] = params.stride.dim[k] * stride / values[call->in[0]->slot].made;
-  mx_arrays out = mx_apply_all(b, call->op, convolution_of(call) ? &params : call->params, in);
+      in.items[i] = stride > 1 && is_pixelwise(call, i) ? values[call->in[i]->slot].thinner
+                                                        : values[call->in[i]->slot].array;
+  const mx_shape *old = windows_of(call).stride;
+  char *params = old ? mx_builder_alloc(b, 1, call->op->params_size) : NULL;
+  if (params) {
+    memcpy(params, call->params, call->op->params_size);
+    mx_shape *moved = (mx_shape *)(params + ((const char *)old - (const char *)call->params));
+    for (int k = 0; k < old->ndim; k++)
+      moved->dim[k] = old->dim[k] * stride / values[call->in[0]->slot].made;
+  }
+  mx_arrays out = mx_apply_all(b, call->op, params ? params : call->params, in);
   for (int i = 0; i < out.count && !b->failed; i++)
     define(b, &values[call->out[i]->slot], out.items[i]);
 }

@@ -42,9 +42,21 @@ def run_made_up(path, batch, names):
     return outputs_of(chosen, made_up(graph, batch.shape), batch)
 
 
-def run_checkpoint(prefix, batch):
+def run_checkpoint(prefix, batch, name=None):
+    """The value with that name, or else the output."""
     graph, arguments, states = mx.model.load_checkpoint(prefix, 0)
-    return outputs_of(graph, {**arguments, **states}, batch)[0]
+    chosen = graph.get_internals()[name] if name else graph
+    return outputs_of(chosen, {**arguments, **states}, batch)[0]
+
+
+def run_in_graph(call):
+    """A call of spec_calls.py through an executor, since 1.9.1 has some operators only there."""
+    names = [f"input{index}" for index in range(len(call.values))]
+    graph = mx.sym.Group(call.apply(list(map(mx.sym.var, names)), module=mx.sym))
+    arrays = dict(zip(names, call.arrays(), strict=True))
+    states = {name: arrays.pop(name) for name in graph.list_auxiliary_states()}
+    executor = graph.bind(mx.cpu(), arrays, grad_req="null", aux_states=states)
+    return [output.asnumpy() for output in executor.forward()]
 
 
 def resnet(version):

@@ -34,15 +34,17 @@ static dnnl_format_tag_t plain_tag(int ndim, bool channels_last) {
 
 dnnl_memory_desc_t mx_onednn_describe(const mx_convolution *job, mx_conv_operand which,
                                       dnnl_data_type_t type, bool any) {
-  const mx_shape *shape = &job->arrays[which]->shape;
+  const mx_images *images = which == MX_CONV_IMAGES ? &job->images : &job->features;
+  bool is_weight = which == MX_CONV_WEIGHT, grouped = is_weight && job->groups > 1;
+  bool last = !is_weight && job->channels_last;
   dnnl_dims_t sizes = {job->groups};
-  bool grouped = which == MX_CONV_WEIGHT && job->groups > 1;
-  bool last = which != MX_CONV_WEIGHT && job->channels_last;
-  sizes[grouped] = grouped ? job->group_filters : shape->dim[0];
-  sizes[grouped + 1] = shape->dim[last ? shape->ndim - 1 : 1];
-  for (int k = 0; k < job->spatial_count; k++)
-    sizes[grouped + 2 + k] = shape->dim[(last ? 1 : 2) + k];
-  int ndim = shape->ndim + grouped;
+  int ndim = grouped;
+  sizes[ndim++] = is_weight ? job->group_filters : images->batch;
+  sizes[ndim++] = is_weight ? job->group_channels : images->channels;
+  for (int k = MX_SPATIAL - job->spatial_count; k < MX_SPATIAL; k++) {
+    const mx_window_axis *axis = &job->axes[k];
+    sizes[ndim++] = is_weight ? axis->taps : which == MX_CONV_IMAGES ? axis->size : axis->windows;
+  }
   dnnl_format_tag_t tag = any ? dnnl_format_tag_any : plain_tag(ndim, last);
   dnnl_memory_desc_t desc = NULL;
   dnnl_memory_desc_create_with_tag(&desc, ndim, sizes, type, tag);

@@ -47,9 +47,16 @@ static bool append(dnnl_post_ops_t steps, dnnl_alg_kind_t how, dnnl_memory_desc_
 // Floats that broadcast to the features along the channels.
 static dnnl_memory_desc_t by_channel(const mx_convolution *job, int64_t count) {
   dnnl_memory_desc_t layout = NULL;
-  dnnl_memory_desc_create_with_strides(&layout, 2 + job->spatial_count,
-                                       (dnnl_dims_t){1, count, 1, 1, 1}, dnnl_f32, NULL);
+  dnnl_memory_desc_create_with_tag(&layout, 2 + job->spatial_count,
+                                   (dnnl_dims_t){1, count, 1, 1, 1}, dnnl_f32,
+                                   job->spatial_count == 2 ? dnnl_nhwc : dnnl_ndhwc);
   return layout;
+}
+
+// oneDNN adds fastest what it finds in the output, so an addend of the same width goes there.
+static bool adds_in_place(const mx_call *call) {
+  const mx_array *addend = mx_int8_addend(call);
+  return addend && mx_dtype_size(addend->dtype) == 1 && mx_dtype_size(call->out[0]->dtype) == 1;
 }
 
 static bool set_finishing(dnnl_primitive_attr_t options, const mx_call *call,
@@ -58,11 +65,13 @@ static bool set_finishing(dnnl_primitive_attr_t options, const mx_call *call,
   dnnl_post_ops_t steps = NULL;
   bool ready = dnnl_post_ops_create(&steps) == dnnl_success &&
                append(steps, dnnl_binary_mul, by_channel(job, job->features.channels));
-  if (ready && p->summed)
-    ready =
-        append(steps, dnnl_binary_add,
-               mx_onednn_describe(job, MX_CONV_FEATURES, type_of(mx_int8_addend(call)), false)) &&
-        append(steps, dnnl_binary_mul, by_channel(job, 1));
+  if (ready && p->summed) {
+    dnnl_data_type_t type = type_of(mx_int8_addend(call));
+    ready = adds_in_place(call) ? dnnl_post_ops_append_sum(steps, 1, 0, type) == dnnl_success
+                                : append(steps, dnnl_binary_add,
+                                         mx_onednn_describe(job, MX_CONV_FEATURES, type, false));
+    ready = ready && append(steps, dnnl_binary_mul, by_channel(job, 1));
+  }
   if (ready && p->relu && p->dtype != MX_UINT8)
     ready = dnnl_post_ops_append_eltwise(steps, dnnl_eltwise_relu, 0, 0) == dnnl_success;
   ready = ready && dnnl_primitive_attr_set_post_ops(options, steps) == dnnl_success;
@@ -95,6 +104,7 @@ static dnnl_primitive_desc_t choose(const mx_call *call, const mx_convolution *j
 
 static mx_object *prepare(const mx_call *call) {
   mx_convolution job = mx_int8_describe(call);
+  job.spatial_count = MX_MAX(job.spatial_count, 2); // on one axis, oneDNN cannot scale by channel
   if (!sums_exactly() || !mx_onednn_is_moderate(&job))
     return NULL;
   dnnl_primitive_desc_t chosen = choose(call, &job);
@@ -143,14 +153,16 @@ static int operand_of(int step) {
 static int run(const mx_call *call) {
   mx_int8_terms terms;
   MX_TRY(mx_int8_prepare(&terms, call, &packer));
-  bool finishes = mx_int8_finishes(call);
+  bool finishes = mx_int8_finishes(call), in_place = adds_in_place(call);
+  if (in_place && call->out[0]->data != terms.addend->data)
+    memcpy(call->out[0]->data, terms.addend->data, mx_array_bytes(terms.addend));
   mx_onednn_argument arguments[] = {
       {DNNL_ARG_SRC, call->in[0]->data},
       {DNNL_ARG_WEIGHTS, terms.filters->data},
       {DNNL_ARG_DST, call->out[0]->data},
       {DNNL_ARG_BIAS, finishes ? terms.bias : NULL},
       {operand_of(MULTIPLY), finishes ? terms.multipliers : NULL},
-      {operand_of(ADD), terms.addend ? terms.addend->data : NULL},
+      {operand_of(ADD), terms.addend && !in_place ? terms.addend->data : NULL},
       {operand_of(MULTIPLY_AGAIN), terms.addend ? &terms.last_multiplier : NULL}};
   int status = mx_onednn_run(((const plan *)call->state)->convolve, arguments, MX_COUNT(arguments));
   mx_release(terms.filters);

@@ -1,11 +1,14 @@
 // Pooling of bytes, a run of neighbouring channels at a time. Channels-first images have runs of
 // one.
+#include <math.h>
 #include <string.h>
 
-#include "kernels/levels.h"
+#include "base/threads.h"
 #include "kernels/pooling_job.h"
 #include "op/kernel.h"
 #include "ops/int8.h"
+
+enum { RUN = 64 };
 
 typedef struct {
   mx_pooling job;
@@ -25,8 +28,8 @@ MX_INLINE void pool_window(const pooling *self, const int64_t *window, const uin
     taps *= MX_MAX(spans[k].end - spans[k].begin, 0);
     divisor *= mx_pooling_count(&axes[k], window[k], self->job.divisor);
   }
-  uint8_t best[MX_LEVELS_RUN], sign = self->sign;
-  int64_t totals[MX_LEVELS_RUN];
+  uint8_t best[RUN], sign = self->sign;
+  int64_t totals[RUN];
   if (self->maximum)
     memset(best, taps ? 0 : sign, count);
   else
@@ -60,9 +63,11 @@ MX_VECTORIZED static void pool_rows(void *context, int64_t begin, int64_t end) {
     uint8_t *to = (uint8_t *)self.job.to + row * axes[2].windows * self.lanes;
     int64_t window[MX_SPATIAL] = {row % rows / axes[1].windows, row % axes[1].windows};
     for (; window[2] < axes[2].windows; window[2]++, to += self.lanes)
-      for (int64_t lane = 0; lane < self.lanes; lane += MX_LEVELS_RUN)
-        pool_window(&self, window, from + lane, to + lane,
-                    MX_MIN(self.lanes - lane, MX_LEVELS_RUN));
+      for (int64_t lane = 0; lane < self.lanes; lane += RUN)
+        if (self.lanes - lane >= RUN) // a constant count keeps the run in registers
+          pool_window(&self, window, from + lane, to + lane, RUN);
+        else
+          pool_window(&self, window, from + lane, to + lane, self.lanes - lane);
   }
 }
 
