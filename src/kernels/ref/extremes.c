@@ -35,6 +35,12 @@ typedef struct {
 #undef real
 #undef TYPED
 
+#define real int8_t
+#define TYPED(name) name##_int8
+#include "kernels/ref/extremes.tpl.h"
+#undef real
+#undef TYPED
+
 #define real uint8_t
 #define TYPED(name) name##_uint8
 #include "kernels/ref/extremes.tpl.h"
@@ -48,11 +54,12 @@ typedef struct {
 
 enum {
   BYTES = MX_ONLY(MX_UINT8) | MX_ONLY(MX_BOOL),
-  DTYPES = MX_REALS | MX_ONLY(MX_INT64) | MX_ONLY(MX_INT32) | BYTES,
+  DTYPES = MX_REALS | MX_ONLY(MX_INT64) | MX_ONLY(MX_INT32) | MX_ONLY(MX_INT8) | BYTES,
 };
 
 static search_tasks tasks_for(mx_dtype dtype) {
   return mx_dtype_in(dtype, BYTES) ? tasks_uint8
+         : dtype == MX_INT8        ? tasks_int8
          : dtype == MX_INT32       ? tasks_int32
                                    : MX_BY_WIDE(dtype, tasks);
 }
