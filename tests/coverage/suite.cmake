@@ -1,0 +1,10 @@
+option(MXNET_COVERAGE "Count the lines of src/ that run, for make coverage" OFF)
+if(MXNET_COVERAGE)
+  # The generated code is not counted, and so keeps its speed.
+  file(GLOB_RECURSE counted src/*.c src/*.cc)
+  set_property(SOURCE ${counted} APPEND PROPERTY COMPILE_OPTIONS --coverage -fprofile-abs-path)
+  target_link_options(dependencies INTERFACE --coverage)
+  if(TARGET mxnet_opencv)
+    target_link_options(mxnet_opencv PRIVATE --coverage)
+  endif()
+endif()
