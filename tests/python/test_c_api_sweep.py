@@ -194,6 +194,8 @@ A_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 0)
 def plausible(handles, function, kind, name):
     """Every count is 1, so that each list is needed."""
     place = f"{function}.{name}"
+    if place == "MXOptimizeForBackend.sym_handle":  # it needs an auxiliary state too
+        return mx.sym.IdentityAttachKLSparseReg(mx.sym.var("data")).handle
     if taken := kind_of(function, kind, name):
         return taken[1](handles.get(taken[0]))
     if kind in NUMBERS:
