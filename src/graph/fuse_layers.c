@@ -110,11 +110,10 @@ static const char *fused_form(const mx_node *node) {
              : NULL;
 }
 
-static chain_kind kind_of(const char *op) {
-  return strcmp(op, "_sg_mkldnn_conv") == 0              ? CONVOLUTIONS
-         : strcmp(op, "_sg_mkldnn_fully_connected") == 0 ? PRODUCTS
-         : mx_op_is_fused(op)                            ? ATTENTIONS
-                                                         : KINDS;
+static chain_kind kind_of(const char *fused_op) {
+  return strcmp(fused_op, "_sg_mkldnn_conv") == 0              ? CONVOLUTIONS
+         : strcmp(fused_op, "_sg_mkldnn_fully_connected") == 0 ? PRODUCTS
+                                                               : ATTENTIONS;
 }
 
 static void start_chain(fuser *self, int index, const char *op) {
@@ -151,7 +150,7 @@ mx_symbol *mx_fuse_layers(mx_symbol *symbol, bool for_int8) {
   // New names follow those of an earlier partition.
   for (int i = 0; i < count; i++) {
     const mx_op *op = mx_rewrite_old(job, i)->op;
-    if (op && kind_of(op->name) != KINDS)
+    if (op && mx_op_is_fused(op->name))
       self.numbers[kind_of(op->name)]++;
   }
   for (int i = 0; !job->owner.failed && i < count; i++) {

@@ -195,10 +195,11 @@ static mx_entry inner_input(grouping *group, mx_entry old) {
         mx_builder_hold(&job->owner, name ? mx_node_variable(name, &(mx_attributes){0}) : NULL);
     free(name);
     free(stem);
-    if (!mx_builder_check(&job->owner,
-                          add_inner(group, (mx_entry){variable}, value, group->shares_inputs)))
-      return (mx_entry){0};
+    mx_builder_check(&job->owner,
+                     add_inner(group, (mx_entry){variable}, value, group->shares_inputs));
   }
+  if (job->owner.failed || !group->values.items)
+    return (mx_entry){0};
   group->values.items[place].uses++;
   return group->values.items[place].entry;
 }
@@ -211,7 +212,7 @@ static void copy_member(grouping *group, int index) {
     if (node->inputs[k].node)
       inputs.items[inputs.count++] = inner_input(group, node->inputs[k]);
   if (!job->owner.failed && !group->shares_inputs && mx_node_is(node, "elemwise_add") &&
-      inputs.items[1].node->op) {
+      inputs.items[1].node && inputs.items[1].node->op) {
     mx_entry addend = inputs.items[0];
     inputs.items[0] = inputs.items[1];
     inputs.items[1] = addend;
@@ -231,7 +232,8 @@ static mx_entries outer_inputs(const grouping *group, mx_symbol *subgraph) {
   mx_graph graph = {0};
   mx_builder_check(owner, !owner->failed && mx_graph_open(&graph, subgraph));
   mx_entries inputs = {mx_builder_alloc(owner, graph.variables.count, sizeof(mx_entry))};
-  for (; !owner->failed && inputs.count < graph.variables.count; inputs.count++) {
+  for (; !owner->failed && group->values.items && inputs.count < graph.variables.count;
+       inputs.count++) {
     int place = mx_table_get(&group->of_variable, mx_graph_variable(&graph, inputs.count)->node);
     inputs.items[inputs.count] = group->job->copies[group->values.items[place].value];
   }

@@ -36,7 +36,7 @@ def test_the_same_nodes_are_quantized(oracle, model, mode, fused):
         assert probes.outline(probes.fuse(ours[0], "MKLDNN_QUANTIZE")) == probes.outline(finished)
 
 
-@pytest.mark.parametrize("granularity", ["tensor-wise"])
+@pytest.mark.parametrize("granularity", ["tensor-wise", "channel-wise"])
 @pytest.mark.parametrize("dtype", ["auto", "int8"])
 def test_a_quantized_model_runs_in_the_other(sides, model, dtype, granularity):
     """Within the rounding that test_quantizing_graphs.py allows."""

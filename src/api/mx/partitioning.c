@@ -72,9 +72,8 @@ static int state_arrays(mx_c_variables *variables, const char *name, NDArrayHand
     return mx_fail("%s has %u items for %d variables", name, count, end - first);
   for (uint32_t i = 0; i < count; i++) {
     mx_binding *binding = &variables->bindings[variables->order[first + i]];
-    const mx_array *array = arrays[i];
+    const mx_array *array = mx_c_optional(arrays[i]);
     if (array) {
-      MX_TRY(mx_c_check_array(name, arrays[i]));
       binding->shape = array->shape;
       binding->dtype = array->dtype;
     }
@@ -117,10 +116,15 @@ int MXOptimizeForBackend(
   MX_NEED(backend_name, ret_sym_handle, new_args_cnt, (void *)new_args_handle,
           (void *)new_arg_names_handle, new_aux_cnt, (void *)new_aux_handle,
           (void *)new_aux_names_handle);
-  MX_NEED_LIST(in_args_handle, args_len);
-  MX_NEED_LIST(in_aux_handle, aux_len);
+  MX_ALLOW_HANDLES(ARRAY, in_args_handle, args_len);
+  MX_ALLOW_HANDLES(ARRAY, in_aux_handle, aux_len);
   MX_NEED_ITEMS(keys, num_options);
   MX_NEED_ITEMS(vals, num_options);
+  MX_NEED_ITEMS(input_shape_names, num_input_shapes);
+  MX_NEED_LIST(input_shape_data, num_input_shapes);
+  MX_NEED_LIST(input_shape_idx, num_input_shapes);
+  MX_NEED_ITEMS(input_dtype_names, num_input_dtypes);
+  MX_NEED_LIST(input_dtypes, num_input_dtypes);
   MX_NEED_ITEMS(input_stype_names, num_input_stypes);
   MX_NEED_LIST(input_stypes, num_input_stypes);
   for (mx_uint i = 0; i < num_options; i++)

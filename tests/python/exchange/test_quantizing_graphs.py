@@ -78,6 +78,23 @@ def test_stored_weights_give_what_float_weights_give():
     assert np.array_equal(run(small), run(large))
 
 
+def test_channel_wise_keeps_small_units():
+    _, arguments, _ = model = model_of(dense(X, "dense"))
+    arguments["dense_weight"][0] *= 1e-3
+    arguments["dense_bias"][0] *= 1e-3
+    errors = [
+        error_of(predict(result, samples())[:, 0], predict(model, samples())[:, 0])
+        for each in ("channel-wise", "tensor-wise")
+        for result in [quantized(model, None, q.quantize_model_mkldnn, quantize_granularity=each)]
+    ]
+    assert errors[0] < ROUNDING < errors[1]
+
+
+def test_channel_wise_without_calibration():
+    options = {"calib_mode": "none", "quantize_granularity": "channel-wise"}
+    checked(residual(), convert=q.quantize_model_mkldnn, **options)
+
+
 def test_attention():
     graph, _, _ = checked(attention(), (5, 2, 24), convert=q.quantize_model_mkldnn)
     assert len(in_int8(graph)) == 2
@@ -192,6 +209,31 @@ def test_calibration_stops_after_enough_examples():
         options = {"calib_mode": "naive", "calib_data": batches, "num_calib_examples": count}
         attributes = q.quantize_model(graph, arguments, {}, **options)[0].attr_dict()
         assert float(attributes["data_quantize"]["max_calib_range"]) == pytest.approx(top, 0.01)
+
+
+def test_a_smaller_last_batch_counts():
+    class Batches(list):
+        provide_data, provide_label = [("data", SHAPE)], None
+
+    arrays, model = [samples(), samples()[:3] * 9], model_of(dense(X, "dense"))
+    batches = Batches(mx.io.DataBatch([x]) for x in arrays)
+    net = nn.Dense(2)
+    net.initialize()
+    for graph in (
+        q.quantize_model(*model, calib_mode="naive", calib_data=batches)[0],
+        q.quantize_net(net, calib_mode="naive", calib_data=arrays)._cached_graph[1],
+    ):
+        assert float(graph.attr_dict()["data_quantize"]["max_calib_range"]) > 8
+
+
+def test_a_block_whose_inputs_differ_in_their_first_axis():
+    net, data = mx.gluon.rnn.LSTM(8), samples((5, 3, 8))
+    net.initialize(mx.init.Normal(0.3))
+    states = [samples((1, 3, 8))] * 2
+    net.hybridize()
+    expected, _ = net(data, states)
+    output, _ = q.quantize_net(net, calib_mode="naive", calib_data=[(data, *states)])(data, states)
+    assert 0 < error_of(output.asnumpy(), expected.asnumpy()) < ROUNDING
 
 
 def test_entropy_clips_an_outlier():

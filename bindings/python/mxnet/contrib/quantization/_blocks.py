@@ -1,27 +1,29 @@
 """Quantizing a Gluon block."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from ... import autograd
 from ... import ndarray as nd
 from ...context import Context
 from ...gluon import HybridBlock, SymbolBlock
 from ...gluon.block.nesting import _regroup
 from ...io import DataBatch, DataDesc
 from ...ndarray import NDArray
+from ...symbol import Symbol
 from ...util import is_np_array
-from ._calibration import _collect_layer_statistics
+from ._calibration import run_batches
 from ._graphs import (
     BACKEND,
     CPU,
+    Arrays,
     Names,
     _with_ranges,
     names_in,
     node_names,
-    observe,
     quantize_graph,
 )
 
@@ -34,8 +36,8 @@ def _batches(calib_data: Iterable[Any]) -> Iterator[list[NDArray]]:
         yield [x if isinstance(x, NDArray) else nd.array(x) for x in arrays]
 
 
-def _trace(network: HybridBlock, arrays: Sequence[NDArray]) -> int:
-    """Trace the block on as many of the arrays as it takes, and return their number."""
+def _trace(network: HybridBlock, arrays: Sequence[NDArray]) -> None:
+    """Trace the block on as many of the arrays as it takes."""
     count = len(network._cached_graph[0]) if network._cached_graph else len(arrays)
     while not network._cached_graph:
         try:
@@ -48,12 +50,29 @@ def _trace(network: HybridBlock, arrays: Sequence[NDArray]) -> int:
     params = list(network.collect_params().values())
     if any(param._deferred_init for param in params):
         network._finish_deferred_init(params, _regroup(list(arrays[:count]), network._in_format))
-    return count
 
 
 def _examples(data_shapes: Sequence[Any]) -> list[NDArray]:
     zeros = [nd.zeros(each[1], dtype=getattr(each, "dtype", np.float32)) for each in data_shapes]
     return [x.as_np_ndarray() for x in zeros] if is_np_array() else zeros
+
+
+def _watched(
+    sym: Symbol, params: Arrays, input_names: list[str], collector: Any, ctx: Context
+) -> Callable[[list[NDArray]], int]:
+    """What runs the graph on a batch in view of the collector, and counts the examples."""
+    graph, names = nd.CachedOp(sym), sym.list_inputs()
+    graph._register_op_hook(lambda name, _, array: collector.collect(name, array), True)
+    placed = {name: array.as_in_context(ctx) for name, array in params.items()}
+
+    def run(batch: list[NDArray]) -> int:
+        given = zip(input_names, batch, strict=False)
+        arrays = placed | {name: x.as_nd_ndarray().as_in_context(ctx) for name, x in given}
+        with autograd.pause():
+            graph(*(arrays[name] for name in names))
+        return len(batch[0])
+
+    return run
 
 
 def quantize_net_v2(
@@ -100,7 +119,7 @@ def quantize_net_v2(
         raise ValueError(f"calib_mode={calib_mode!r} needs calib_data with at least one batch")
     if not (first or data_shapes):
         raise ValueError("give calib_data or data_shapes")
-    count = _trace(network, first[0] if first else _examples(data_shapes or ()))
+    _trace(network, first[0] if first else _examples(data_shapes or ()))
     inputs, graph = network._cached_graph
     sym = graph.as_nd_ndarray().get_backend_symbol(BACKEND)
     params = network.collect_params()
@@ -116,13 +135,8 @@ def quantize_net_v2(
         sym, arg_params, aux_params, ctx, excluded, exclude_operators, *options, logger
     )
     if collector is not None:
-        used = [i for i in range(count) if inputs[i].name in sym.list_inputs()]
-        described = [DataDesc(inputs[i].name, first[0][i].shape, first[0][i].dtype) for i in used]
-        module = observe((sym, arg_params, aux_params), described, None, ctx)
-        data = (
-            DataBatch([each[i].as_nd_ndarray() for i in used]) for each in chain(first, batches)
-        )
-        _collect_layer_statistics(module, data, collector, num_calib_examples, logger)
+        run = _watched(sym, arg_params | aux_params, [x.name for x in inputs], collector, ctx)
+        run_batches(run, chain(first, batches), num_calib_examples, logger)
         qsym = _with_ranges(qsym, collector, calib_mode, quantized_dtype, logger)
 
     result = SymbolBlock(qsym.get_backend_symbol(BACKEND), inputs)
@@ -148,7 +162,18 @@ def quantize_net(
     logger: Any = None,
 ) -> SymbolBlock:
     """`quantize_net_v2`, tensor-wise and without a collector of one's own."""
-    choices = quantized_dtype, quantize_mode, "tensor-wise"
-    excluded = exclude_layers, exclude_layers_match, exclude_operators
-    calibration = calib_data, data_shapes, calib_mode, num_calib_examples
-    return quantize_net_v2(network, *choices, *excluded, *calibration, ctx, None, logger)
+    return quantize_net_v2(
+        network,
+        quantized_dtype,
+        quantize_mode,
+        "tensor-wise",
+        exclude_layers,
+        exclude_layers_match,
+        exclude_operators,
+        calib_data,
+        data_shapes,
+        calib_mode,
+        num_calib_examples,
+        ctx,
+        logger=logger,
+    )

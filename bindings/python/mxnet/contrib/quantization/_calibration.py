@@ -110,8 +110,8 @@ def _get_optimal_threshold(
     levels = num_quantized_bins
     if _is_unsigned(low, quantized_dtype):
         levels = 2 * levels + 1  # half of them lie below zero
-    arrays = (nd.array(each, dtype="float64", ctx=cpu()) for each in (counts, edges))
-    threshold, divergence = nd.contrib.calibrate_entropy(*arrays, num_quantized_bins=levels)
+    counts, edges = (nd.array(each, dtype="float64", ctx=cpu()) for each in (counts, edges))
+    threshold, divergence = nd.contrib.calibrate_entropy(counts, edges, num_quantized_bins=levels)
     return low, high, threshold.asscalar(), divergence.asscalar()
 
 
@@ -131,6 +131,22 @@ def _get_optimal_thresholds(
     return ranges
 
 
+def run_batches(
+    run: Callable[[Any], int], data: Iterable[Any], most: int | None, logger: Any
+) -> int:
+    """Call `run`, which counts a batch's examples, until there are enough; return how many."""
+    count = 0
+    for batch in data:
+        count += run(batch)
+        if most is not None and count >= most:
+            break
+    if not count:
+        raise ValueError("calib_data has no batches; an iterator may need reset()")
+    if logger:
+        logger.info("Calibrated on %d examples", count)
+    return count
+
+
 def _collect_layer_statistics(
     mod: Any,
     data: Iterable[Any],
@@ -139,20 +155,14 @@ def _collect_layer_statistics(
     logger: Any = None,
 ) -> int:
     """Show a bound module's outputs on the batches to `collector`, and count the examples."""
-    count = 0
-    for batch in data:
-        # A batch of another size binds new executors, which take over the monitor.
-        for executor in mod._exec_group.execs:
-            executor.set_monitor_callback(collector.collect, monitor_all=True)
+
+    def run(batch: Any) -> int:
         mod.forward(batch, is_train=False)
-        count += getattr(data, "batch_size", 0) or len(batch.data[0])
-        if max_num_examples is not None and count >= max_num_examples:
-            break
-    if not count:
-        raise ValueError("calib_data has no batches; an iterator may need reset()")
-    if logger:
-        logger.info("Calibrated on %d examples", count)
-    return count
+        return getattr(data, "batch_size", 0) or len(batch.data[0])
+
+    for executor in mod._exec_group.execs:
+        executor.set_monitor_callback(collector.collect, monitor_all=True)
+    return run_batches(run, data, max_num_examples, logger)
 
 
 def _collect_layer_output_min_max(

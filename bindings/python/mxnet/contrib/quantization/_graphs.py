@@ -202,7 +202,7 @@ def _keep_zeros(name: str, array: NDArray) -> None:
     array[:] = 0
 
 
-def observe(
+def _bound(
     model: Model, inputs: Sequence[Any], labels: Sequence[Any] | None, ctx: Context
 ) -> Module:
     """A module of the float model, for inputs and labels with these names and shapes."""
@@ -281,7 +281,7 @@ def quantize_model(
         raise ValueError(f"data_names is {data_names}, but calib_data provides {provided}")
     used = set(label_names or ()) & set(sym.list_arguments())
     labels = [each for each in calib_data.provide_label or () if each[0] in used]
-    module = observe((sym, arg_params, aux_params), calib_data.provide_data, labels, ctx)
+    module = _bound((sym, arg_params, aux_params), calib_data.provide_data, labels, ctx)
     _collect_layer_statistics(module, calib_data, collector, num_calib_examples, logger)
     qsym = _with_ranges(qsym, collector, calib_mode, quantized_dtype, logger)
     return qsym, qarg_params, aux_params
@@ -305,9 +305,21 @@ def quantize_model_mkldnn(
     logger: Any = None,
 ) -> Model:
     """As `quantize_model`, with layers fused before and conversions fused after."""
-    model = sym.get_backend_symbol(BACKEND), arg_params, aux_params
-    names = data_names, label_names, ctx, excluded_sym_names, excluded_op_names
-    calibration = calib_mode, calib_data, num_calib_examples
-    choices = quantized_dtype, quantize_mode, quantize_granularity
-    qsym, qarg_params, _ = quantize_model(*model, *names, *calibration, *choices, logger)
+    qsym, qarg_params, _ = quantize_model(
+        sym.get_backend_symbol(BACKEND),
+        arg_params,
+        aux_params,
+        data_names,
+        label_names,
+        ctx,
+        excluded_sym_names,
+        excluded_op_names,
+        calib_mode,
+        calib_data,
+        num_calib_examples,
+        quantized_dtype,
+        quantize_mode,
+        quantize_granularity,
+        logger,
+    )
     return qsym.get_backend_symbol(BACKEND), qarg_params, aux_params
