@@ -46,6 +46,8 @@ def _members(module: ModuleType) -> dict[str, Any]:
             return False
         if hasattr(module, "__all__"):
             return name in module.__all__
+        if inspect.isclass(value) and home.startswith("_mxnet"):  # a generated base
+            return False
         own = "mxnet" if hasattr(module, "__path__") else module.__name__
         is_starred = "._" in home and name in getattr(sys.modules[home], "__all__", ())
         return home.startswith((own, "_mxnet")) or is_starred or inspect.ismethod(value)
@@ -124,11 +126,12 @@ def _page(module: ModuleType, places: dict[Any, str], spec: Spec) -> Iterator[st
     yield from (heading(1, module.__name__), *_docstring(module))
     links: dict[str, list[str]] = {"Operators and iterators": [], "Under other names": []}
     for name, value in _members(module).items():
+        is_operator = re.fullmatch(r"_mxnet\.\w+\._functions", value.__module__)
         if link := _operator_link(name, value, spec):
             links["Operators and iterators"].append(link)
         elif places[value] != f"{module.__name__}.md#{name}":
             links["Under other names"].append(f"[{code(name)}]({places[value]})")
-        elif not value.__module__.startswith("_mxnet."):  # else it is a private operator
+        elif not is_operator:  # a private one has no page
             yield from (heading(2, name, name), _signature(name, value), *_docstring(value))
             yield from _class(name, value, places, spec) if inspect.isclass(value) else ()
     for title, listed in links.items():
