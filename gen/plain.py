@@ -103,8 +103,12 @@ def _array(op: Op, nested: Any) -> Values:
     return _values(nested if isinstance(nested, list) or op.is_numpy else [nested])
 
 
+def usual_typing(call: dict[str, Any]) -> dict[str, Any]:
+    return call["dtypes"].get("float32") or next(iter(call["dtypes"].values()))
+
+
 def example(op: Op, rules: Rules, call: dict[str, Any]) -> Example:
-    typing = call["dtypes"].get("float32") or next(iter(call["dtypes"].values()))
+    typing = usual_typing(call)
     inputs = [
         Input(**vars(_array(op, array["values"])), port=array["port"], dtype=dtype)
         for array, dtype in zip(call["inputs"], typing["inputs"], strict=True)

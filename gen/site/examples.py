@@ -63,9 +63,11 @@ def _filled(op: Op, rules: Rules) -> plain.Example | None:
         return None
     call = min(calls, key=lambda each: sum(math.prod(x["shape"]) for x in each["inputs"]))
     chance = random.Random(op.name)
-    for array in call["inputs"]:
-        steps = 1 if array["whole"] else 10
-        low, high = math.ceil(array["low"] * steps), math.floor(array["high"] * steps)
+    for array, dtype in zip(call["inputs"], plain.usual_typing(call)["inputs"], strict=True):
+        least, most = cases.INTEGER_RANGES.get(dtype, (-math.inf, math.inf))
+        steps = 1 if array["whole"] or dtype in cases.INTEGER_RANGES else 10
+        low = math.ceil(max(array["low"], least) * steps)
+        high = math.floor(min(array["high"], most) * steps)
         drawn = [chance.randint(low, high) / steps for _ in range(math.prod(array["shape"]))]
         array.setdefault("values", np.reshape(drawn, array["shape"]).tolist())
     return plain.example(op, rules, call | {"gives": []})
