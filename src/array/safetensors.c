@@ -154,7 +154,7 @@ static int write_header(FILE *stream, const mx_array_file *file, const extent *p
   int status = 0;
   for (int i = 0; !status && i < file->count; i++)
     status = add_entry(header, file->names[i], file->arrays[i], places[i]);
-  char *text = status ? NULL : json_dumps(header, JSON_COMPACT);
+  char *text = status ? NULL : mx_json_format(header, JSON_COMPACT);
   json_decref(header);
   if (!text)
     return status ? -1 : mx_fail("memory ran out");

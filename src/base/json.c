@@ -1,12 +1,14 @@
 #include "base/json.h"
 
+#include <stdlib.h>
+
 static json_malloc_t allocate; // the program's own, if it has given Jansson one
-static _Thread_local enum { IDLE, PARSING, STARVED } state;
+static _Thread_local enum { IDLE, WATCHING, STARVED } state;
 
 // After one failure all fail, so that the parser stops before it reads a damaged token.
 static void *allocate_watched(size_t size) {
   void *block = state == STARVED ? NULL : allocate(size);
-  if (!block && state == PARSING)
+  if (!block && state == WATCHING)
     state = STARVED;
   return block;
 }
@@ -29,11 +31,22 @@ static json_t *finish(json_t *root, json_error_t *error) {
 }
 
 json_t *mx_json_parse(const char *text, size_t size, size_t flags, json_error_t *error) {
-  state = PARSING;
+  state = WATCHING;
   return finish(json_loadb(text, size, flags, error), error);
 }
 
 json_t *mx_json_read(FILE *stream, size_t flags, json_error_t *error) {
-  state = PARSING;
+  state = WATCHING;
   return finish(json_loadf(stream, flags, error), error);
+}
+
+char *mx_json_format(const json_t *value, size_t flags) {
+  state = WATCHING;
+  char *text = json_dumps(value, flags);
+  if (state == STARVED) {
+    free(text);
+    text = NULL;
+  }
+  state = IDLE;
+  return text;
 }

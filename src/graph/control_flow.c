@@ -22,7 +22,9 @@ typedef struct {
 static numbers read_numbers(maker *job, const char *key, int64_t limit) {
   const char *text = mx_attributes_get(job->attributes, key);
   mx_arg arg = {0};
-  bool valid = !job->owner.failed && text && mx_arg_parse(text, &arg) == 0;
+  if (!job->owner.failed && text && mx_arg_parse(text, &arg))
+    mx_builder_fail(&job->owner, "%s must hold whole numbers: %s", key, mx_error_message());
+  bool valid = !job->owner.failed && text;
   mx_args given = arg.kind == MX_ARG_LIST ? (mx_args){arg.items, arg.count} : (mx_args){&arg, 1};
   numbers read = {valid ? mx_builder_alloc(&job->owner, given.count, sizeof(int)) : NULL};
   for (; read.items && valid && read.count < given.count; read.count++) {

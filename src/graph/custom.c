@@ -2,7 +2,6 @@
 // gradients as it does an autograd.Function's.
 #include "graph/custom.h"
 
-#include <jansson.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -62,7 +61,7 @@ static int send(const custom *self, json_t *request, mx_arrays arguments, mx_arr
   mx_callback own = chosen;
   mx_unlock();
   char *text =
-      json_object_set(request, "attributes", self->attributes) ? NULL : json_dumps(request, 0);
+      json_object_set(request, "attributes", self->attributes) ? NULL : mx_json_format(request, 0);
   json_decref(request);
   int status = text ? 0 : mx_fail("an attribute is not UTF-8, or memory ran out");
   if (!status && !own.call)

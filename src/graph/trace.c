@@ -1,8 +1,8 @@
 #include "graph/trace.h"
 
-#include <jansson.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "graph/infer.h"
 #include "op/params.h"
 #include "op/rules.h"
@@ -168,7 +168,7 @@ char *mx_graph_trace(const mx_graph *graph, const mx_trace_request *request) {
     outputs = appended(
         outputs, pack_array(job.values[mx_graph_value(graph, graph->symbol->heads.items[i])]));
   json_t *root = json_pack("{soso}", "nodes", nodes, "outputs", outputs);
-  char *text = mx_builder_close(&job.builder) ? NULL : json_dumps(root, JSON_COMPACT);
+  char *text = mx_builder_close(&job.builder) ? NULL : mx_json_format(root, JSON_COMPACT);
   json_decref(root);
   if (!text)
     mx_error_set("the graph cannot be traced: a name is not UTF-8, or memory ran out");

@@ -103,7 +103,12 @@ mx_array *mx_fn_converted(mx_builder *b, mx_array *data, const char *stype, mx_d
       return mx_fn_cast_to(b, values, dtype);
   }
   mx_array *result = new_array(b, &data->shape, dtype, stype);
-  if (b->computes && !b->failed)
-    mx_array_assign(result, data);
+  if (!b->computes || b->failed)
+    return result;
+  mx_fault *earlier = mx_storage_fault(data->storage);
+  mx_array_assign(result, data);
+  if (!earlier && result->storage->fault) // what reads only its indices would not inherit this one
+    mx_builder_check(b, mx_storage_wait(result->storage));
+  mx_release(earlier);
   return result;
 }

@@ -128,7 +128,7 @@ static int write_shapes(FILE *stream, const void *context) {
     status |=
         json_array_append_new(list, json_pack("{ssso}", "name", network->names[i], "shape", sizes));
   }
-  json_dumpf(list, stream, 0);
+  status |= json_dumpf(list, stream, 0) && !ferror(stream);
   fputc('\n', stream);
   json_decref(list);
   return status ? mx_fail("out of memory for the shapes") : 0;

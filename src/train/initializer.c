@@ -204,7 +204,7 @@ static mx_initializer *create_named(const char *name, mx_settings settings) {
 static int add_json_text(mx_names *texts, const json_t *value) {
   if (json_is_string(value))
     return mx_names_add(texts, json_string_value(value), json_string_length(value));
-  char *text = json_dumps(value, JSON_ENCODE_ANY);
+  char *text = mx_json_format(value, JSON_ENCODE_ANY);
   if (!text)
     return mx_fail("out of memory");
   for (char *at = text + 1; at[0] && at[1]; at++)
@@ -220,8 +220,9 @@ static mx_initializer *create_from_json(const char *text) {
   json_t *root = mx_json_parse(text, strlen(text), 0, &error), *pairs, *value;
   const char *name, *key;
   if (!root || json_unpack(root, "[so!]", &name, &pairs) || !json_is_object(pairs)) {
+    mx_error_set("the initializer '%.200s' is not JSON of the form [\"name\", {...}]%s%s", text,
+                 root ? "" : ": ", root ? "" : error.text);
     json_decref(root);
-    mx_error_set("the initializer '%.200s' is not JSON of the form [\"name\", {...}]", text);
     return NULL;
   }
   mx_names keys = {0}, values = {0};
