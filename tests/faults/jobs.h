@@ -86,7 +86,7 @@ static const char *variable_names[] = {"data",      "conv_weight",      "norm_ga
                                        "norm_beta", "norm_moving_mean", "norm_moving_var",
                                        "fc_weight", "fc_bias",          "softmax_label"};
 enum { PARAMS = LABEL - FILTERS };
-static const char *param_names[PARAMS] = {
+__attribute__((unused)) static const char *param_names[PARAMS] = {
     "arg:conv_weight",     "arg:norm_gamma", "arg:norm_beta", "aux:norm_moving_mean",
     "aux:norm_moving_var", "arg:fc_weight",  "arg:fc_bias"};
 static const int trained[] = {FILTERS, GAMMA, BETA, WEIGHT, BIAS};
