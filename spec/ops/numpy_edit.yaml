@@ -173,7 +173,8 @@
   doc: The positions of a matrix's rows in dictionary order. Equal rows keep their order.
   body: |
     count, width = rows.shape
-    order = iota(count, int64)
+    # All the positions. Inference stops at this call, before the loop.
+    order = _nonzero(ones([count], bool))
     for done in range(width):
         column = flattened(slab(rows, 1, width - 1 - done, 1))
         order = take(order, _rank(take(column, order), axis=0, count=count)) if done else _rank(column, axis=0, count=count)

@@ -167,7 +167,9 @@ static mx_frame *frame_with_saved_values(mx_executor *executor) {
   return status ? NULL : frame;
 }
 
-static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, mx_array *given) {
+// `written` has the storages that the pass writes gradients into.
+static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, mx_array *given,
+                               const mx_table *written) {
   const mx_array *output = executor->outputs.items[index];
   mx_array **ones = &executor->ones.items[index];
   if (!given) {
@@ -177,9 +179,8 @@ static mx_array *head_gradient(mx_builder *b, mx_executor *executor, int index, 
   if (!mx_shape_equal(&given->shape, &output->shape))
     return mx_builder_fail(b, "output %d has shape %s, but its head gradient has %s", index,
                            MX_SHAPE_TEXT(&output->shape), MX_SHAPE_TEXT(&given->shape));
-  for (int i = 0; i < executor->targets.count; i++)
-    if (executor->targets.items[i] && executor->targets.items[i]->storage == given->storage)
-      given = mx_op__copy(b, given);
+  if (mx_table_get(written, given->storage) >= 0)
+    given = mx_op__copy(b, given);
   return mx_fn_cast_to(b, mx_fn_moved_to(b, mx_fn_dense(b, given), output->device), output->dtype);
 }
 
@@ -200,9 +201,15 @@ static void backward_planned(mx_builder *b, mx_executor *executor, mx_arrays giv
   if (!mx_builder_check(b, !frame))
     return;
   const mx_plan *plan = frame->plan;
+  mx_table written = {0};
+  for (int i = 0; given.count && i < executor->targets.count; i++)
+    if (executor->targets.items[i])
+      mx_builder_check(b, mx_table_put(&written, executor->targets.items[i]->storage, i));
   for (int i = 0; i < executor->heads.count; i++)
     if (plan->head_gradients.items[i])
-      executor->heads.items[i] = head_gradient(b, executor, i, given.count ? given.items[i] : NULL);
+      executor->heads.items[i] =
+          head_gradient(b, executor, i, given.count ? given.items[i] : NULL, &written);
+  mx_table_free(&written);
   frame->destinations = list_destinations(b, executor);
   if (plan->has_backward && !b->failed)
     mx_builder_check(

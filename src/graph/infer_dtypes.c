@@ -6,9 +6,13 @@
 #include "ops/numpy_types.h"
 
 int mx_infer_sweep(const mx_graph *graph, mx_infer_visit *visit, void *context, bool *changed) {
-  int count = graph->nodes.count;
+  enum { MOST_PASSES = 1000 }; // networks take a handful, but a contrived order takes one a node
+  int count = graph->nodes.count, passes = 0;
   bool backwards = false;
   do {
+    if (passes++ == MOST_PASSES)
+      return mx_fail("inference has not ended after %d passes: state more of the inputs",
+                     MOST_PASSES);
     *changed = false;
     for (int i = 0; i < count; i++) {
       const mx_graph_node *at = &graph->nodes.items[backwards ? count - 1 - i : i];
@@ -25,6 +29,7 @@ typedef struct {
   mx_dtype *dtypes;
   bool changed;
   bool settling; // nothing more follows, so an index that may have any dtype becomes float32
+  bool *checked; // for each node of a made operator: all its dtypes are known
 } inference;
 
 static int learn(inference *job, const mx_graph_node *at, int index, mx_dtype dtype) {
@@ -88,6 +93,9 @@ static int learn_by_promotion(inference *job, const mx_graph_node *at, int outpu
 }
 
 static int infer_made(inference *job, const mx_graph_node *at, const mx_made_op *made) {
+  bool *checked = &job->checked[at - job->graph->nodes.items];
+  if (*checked) // or each level of subgraphs would triple the work
+    return 0;
   int count = made->op.input_count + made->op.output_count;
   mx_dtype *dtypes = MX_NEW(mx_dtype, count);
   for (int i = 0; dtypes && i < count; i++)
@@ -95,8 +103,11 @@ static int infer_made(inference *job, const mx_graph_node *at, const mx_made_op 
   int status = dtypes ? 0 : -1;
   if (dtypes && made->infer_dtypes(made, dtypes))
     status = mx_fail_within("%s", made->op.name);
-  for (int i = 0; !status && i < count; i++)
+  *checked = true;
+  for (int i = 0; !status && i < count; i++) {
     status = learn(job, at, i, dtypes[i]);
+    *checked &= dtypes[i] != MX_DTYPE_UNKNOWN;
+  }
   free(dtypes);
   return status;
 }
@@ -149,8 +160,11 @@ int mx_infer_dtypes(const mx_graph *graph, mx_dtype *dtypes) {
     const mx_graph_node *at = mx_graph_variable(graph, i);
     MX_TRY(read_attribute(at->node, &dtypes[at->first_value]));
   }
-  inference job = {graph, dtypes};
-  MX_TRY(mx_infer_sweep(graph, visit, &job, &job.changed));
+  inference job = {graph, dtypes, .checked = MX_NEW(bool, graph->nodes.count)};
+  int status = job.checked ? mx_infer_sweep(graph, visit, &job, &job.changed) : -1;
   job.settling = true;
-  return mx_infer_sweep(graph, visit, &job, &job.changed);
+  if (!status)
+    status = mx_infer_sweep(graph, visit, &job, &job.changed);
+  free(job.checked);
+  return status;
 }

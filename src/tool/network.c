@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "graph/infer.h"
@@ -48,7 +49,8 @@ int mx_network_open(mx_network *network, const mx_command_line *line) {
   int epoch = -1;
   *network = (mx_network){.epoch = -1};
   MX_TRY(mx_option_integer(line, "epoch", 0, LAST_EPOCH, &epoch));
-  bool graph_only = mx_name_ends_with(model, ".json");
+  const char *extension = strrchr(model, '.');
+  bool graph_only = extension && strcasecmp(extension, ".json") == 0;
   size_t suffix = mx_name_ends_with(model, graph_suffix) ? strlen(graph_suffix) : 0;
   if (graph_only && epoch >= 0)
     return mx_fail_usage("--epoch needs a checkpoint's prefix, not the graph %s", model);

@@ -82,6 +82,18 @@ def unrolled(steps):
     yield from use_graph(mx.rnn.LSTMCell(2).unroll(steps, [x + i for i in range(steps)])[0][-1])
 
 
+@job(1)
+def subgraphs(depth):
+    x = sym.var("x")
+    for _ in range(5_000):
+        x = sym.tanh(x)
+    graph = json.loads(x.tojson())
+    for _ in range(depth):
+        call = {"op": "_CachedOp", "name": "call", "inputs": [[0, 0]], "subgraphs": [graph]}
+        graph = {"nodes": [graph["nodes"][0], call], "heads": [[1, 0]]}
+    yield from use_graph(sym.load_json(json.dumps(graph)))
+
+
 @job(1_000)
 def sequence(steps):
     layer = gluon.rnn.LSTM(4, input_size=4)

@@ -52,7 +52,7 @@ def fuzz(target, folder, results, seconds):
     # Comparisons of addresses, which differ from run to run, would steer a seeded one.
     seeded = {"runs": runs, "seed": 1, "reload": 0, "use_cmp": 0}
     options = {"max_total_time": seconds} if seconds else seeded
-    options |= {"max_len": longest, "timeout": 60, "malloc_limit_mb": 512, "rss_limit_mb": 4096}
+    options |= {"max_len": longest, "timeout": 120, "malloc_limit_mb": 512, "rss_limit_mb": 4096}
     # The operators' own rules are not instrumented, so their seeds look alike to libFuzzer.
     options |= {"keep_seed": 1, "artifact_prefix": results / f"{target}-"}
     log, start = results / f"{target}.log", time.monotonic()

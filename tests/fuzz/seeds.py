@@ -6,6 +6,7 @@ choices that its target takes with `fuzz_choose`.
 
 import io
 import json
+import re
 import struct
 import zipfile
 import zlib
@@ -100,7 +101,11 @@ def networks():
 
 
 def graphs():
-    yield from map(json.loads, operator_graphs())
+    for index, text in enumerate(operator_graphs()):
+        yield json.loads(text)
+        if index % 3 == 0:  # with the first size of each input unknown
+            unknown = "-1" if "is_np_shape" in text else "0"
+            yield json.loads(re.sub(r'(?<="__shape__": "\()\d+', unknown, text))
     for outputs in networks():
         yield json.loads(mx.sym.Group(listed(outputs)).tojson())
     inner = (mx.sym.var("x", shape=(2, 3)) + 1).tojson()

@@ -245,6 +245,24 @@ def test_inference_does_not_unroll_a_recurrent_layer(mode):
     assert shapes[:2] == [(10**9, 2, 3), (100, 2, 3)]
 
 
+@capped()
+def test_inference_does_not_sort_rows():
+    rows = sym.np.unique(sym.var("x").as_np_ndarray(), axis=0).as_nd_ndarray()
+    assert rows.infer_shape_partial(x=(3, 2**20))[1] == [()]
+
+
+@capped()
+def test_passes_of_inference():
+    def zigzag(count):
+        """A pass learns of only one more variable."""
+        x = [sym.var(f"x{i}") for i in range(count + 1)]
+        return sym.Group([x[i] + x[i + 1] for first in (0, 1) for i in range(first, count, 2)])
+
+    assert zigzag(900).infer_shape(x0=(2,))[1] == [(2,)] * 900
+    with refused("1000 passes"):
+        zigzag(2000).infer_shape(x0=(2,))
+
+
 def on_a_small_stack(work):
     """Runs `work` with 512 KiB of stack, half of what Java gives a thread."""
     threading.stack_size(512 << 10)

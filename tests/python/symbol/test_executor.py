@@ -286,3 +286,13 @@ def test_a_monitor_sees_gradients_and_may_treat_arrays_as_handles():
     seen.clear()
     executor.reshape(a=(1,)).forward()
     assert seen == {b"product_output": 6, b"last_output": 36}
+
+
+def test_a_head_gradient_may_be_an_array_that_the_pass_writes():
+    product = mx.sym.var("a") * mx.sym.var("b")
+    executor = product.simple_bind(CPU, a=(1,))
+    for name in "ab":
+        executor.forward(True, a=nd.array([2]), b=nd.array([3]))
+        executor.grad_dict[name][:] = 10
+        executor.backward(executor.grad_dict[name])
+        assert [each.asscalar() for each in executor.grad_arrays] == [30, 20]

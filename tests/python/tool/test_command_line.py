@@ -90,8 +90,8 @@ def test_a_shared_weight_counts_once():
     net, weight = mx.sym.var("data"), mx.sym.var("weight")
     for _ in range(2):
         net = mx.sym.FullyConnected(net, weight, num_hidden=4, no_bias=True)
-    net.save("net.json")
-    assert "Learned parameters: 16\n" in succeeds("summary net.json --shape 1,4")
+    net.save("net.JSON")
+    assert "Learned parameters: 16\n" in succeeds("summary net.JSON --shape 1,4")
 
 
 def test_names_cannot_act_on_the_terminal():
