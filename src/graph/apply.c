@@ -62,7 +62,11 @@ static void show_inputs(const mx_application *job, const mx_node *node, mx_array
       continue;
     if (!node->inputs[k].node->op)
       show(job, node, mx_entry_name(node->inputs[k]), in.items[k]);
-    show(job, node, mx_format("%s_%s", node->name, mx_infer_port(node, k)->name), in.items[k]);
+    bool one_list = node->op->variadic && node->op->input_count == 1;
+    show(job, node,
+         one_list ? mx_format("%s_arg%d", node->name, k)
+                  : mx_format("%s_%s", node->name, mx_infer_port(node, k)->name),
+         in.items[k]);
   }
 }
 

@@ -9,6 +9,8 @@ from .ndarray import NDArray
 class Shown(NDArray):
     """MXNet gives a callback a raw handle, which it casts and wraps. This serves that use too."""
 
+    __slots__ = ()  # so that one can turn into a sparse class
+
     @property
     def _as_parameter_(self) -> ctypes.c_void_p:
         base._LIB.mx_api_retain(self.handle)
