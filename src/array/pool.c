@@ -11,7 +11,7 @@
 #include "profile/profile.h"
 
 // Sizes are rounded up to one of STEPS classes in each doubling.
-enum { STEPS = 8, CLASSES = 64 * STEPS, SMALLEST = 512 };
+enum { STEPS = 8, CLASSES = 64 * STEPS, SMALLEST = 512, LENT_STEPS = 2 * STEPS };
 enum { SMALLEST_MAPPED = 64 << 10, HUGE_PAGE = 2 << 20, ALWAYS_KEPT = 64 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
@@ -22,8 +22,14 @@ static const bool pools_host = true;
 
 typedef MX_LIST(void *) blocks;
 typedef struct {
+  void *block;
+  int size_class;
+} loan;
+typedef struct {
   blocks idle[CLASSES];
   uint64_t requests, asked_at[CLASSES]; // the number of each class's latest request
+  bool lends;          // since it was first crowded, which shows that the shapes keep changing
+  MX_LIST(loan) loans; // blocks in use that are of a larger class than was asked for
   mx_pool_bytes bytes;
 } shelves;
 
@@ -57,11 +63,10 @@ static shelves *shelves_of(mx_device pool) {
   return pool.type == MX_CPU ? &host : mx_is_gpu(pool) ? &gpus[pool.id] : &pinned[pool.id];
 }
 
-static int round_to_class(size_t *bytes) {
-  size_t last = MX_MAX(*bytes, SMALLEST) - 1;
+static int class_of(size_t bytes) {
+  size_t last = MX_MAX(bytes, SMALLEST) - 1;
   int shift = 63 - __builtin_clzl(last / STEPS);
   size_t steps = last >> shift; // from STEPS to 2 * STEPS - 1
-  *bytes = (steps + 1) << shift;
   return shift * STEPS + (int)(steps - STEPS);
 }
 
@@ -118,6 +123,7 @@ static bool is_crowded(const shelves *own) {
 static void thin_out_host(void) {
   shelves *own = shelves_of(MX_HOST);
   mx_lock();
+  own->lends = true;
   while (is_crowded(own)) {
     int stalest = -1;
     for (int k = 0; k < CLASSES; k++)
@@ -132,11 +138,36 @@ static void thin_out_host(void) {
   mx_unlock();
 }
 
+// The class that serves a request. A larger block is cheaper than faulting in the pages of a new
+// one.
+static int choose_class(shelves *own, int wanted) {
+  if (own->idle[wanted].count || !own->lends || !is_mapped(bytes_of_class(wanted)))
+    return wanted;
+  for (int larger = wanted + 1; larger <= wanted + LENT_STEPS; larger++) {
+    const blocks *idle = &own->idle[larger];
+    if (idle->count)
+      return MX_PUSH(&own->loans, (loan){idle->items[idle->count - 1], larger}) ? wanted : larger;
+  }
+  return wanted;
+}
+
+// The true class of a block that comes back.
+static int end_loan(shelves *own, const void *block, int wanted) {
+  for (int i = is_mapped(bytes_of_class(wanted)) ? own->loans.count : 0; i--;)
+    if (own->loans.items[i].block == block) {
+      int size_class = own->loans.items[i].size_class;
+      own->loans.items[i] = own->loans.items[--own->loans.count];
+      return size_class;
+    }
+  return wanted;
+}
+
 static void *take_pooled(mx_device pool, size_t bytes) {
   shelves *own = shelves_of(pool);
-  int size_class = round_to_class(&bytes);
-  blocks *idle = &own->idle[size_class];
   mx_lock();
+  int size_class = choose_class(own, class_of(bytes));
+  blocks *idle = &own->idle[size_class];
+  bytes = bytes_of_class(size_class);
   own->asked_at[size_class] = ++own->requests;
   void *block = idle->count ? idle->items[--idle->count] : NULL;
   own->bytes.idle -= block ? bytes : 0;
@@ -190,9 +221,10 @@ void mx_pool_give(mx_device pool, void *block, size_t bytes) {
     return;
   }
   shelves *own = shelves_of(pool);
-  blocks *idle = &own->idle[round_to_class(&bytes)];
   mx_lock();
-  bool kept = MX_PUSH(idle, block) == 0;
+  int size_class = end_loan(own, block, class_of(bytes));
+  bytes = bytes_of_class(size_class);
+  bool kept = MX_PUSH(&own->idle[size_class], block) == 0;
   own->bytes.idle += kept ? bytes : 0;
   own->bytes.used -= bytes;
   mx_unlock();
@@ -209,6 +241,7 @@ void mx_pool_empty(mx_device pool) {
   memcpy(idle, own->idle, sizeof idle);
   memset(own->idle, 0, sizeof idle);
   own->bytes.idle = 0;
+  own->lends = false;
   mx_unlock();
   for (int size_class = 0; size_class < CLASSES; size_class++) {
     to_system(pool, idle[size_class].items, idle[size_class].count, bytes_of_class(size_class));
