@@ -120,9 +120,11 @@ static int read_chain(mx_fused_op *self) {
     bool fits =
         place && !*place && (!last || (node->inputs->node == last && !node->inputs->output));
     for (int k = last != NULL; fits && k < node->input_count; k++)
-      fits = !node->inputs[k].node ||
-             (variable < graph->variables.count &&
-              node->inputs[k].node == mx_graph_variable(graph, variable++)->node);
+      if (node->inputs[k].node) {
+        fits = variable < graph->variables.count &&
+               node->inputs[k].node == mx_graph_variable(graph, variable)->node;
+        variable++;
+      }
     if (!fits)
       return mx_fail("it cannot run %s, node %s of its subgraph, quantized in that place",
                      node->op->name, node->name);
@@ -257,9 +259,10 @@ static int make_ports(mx_fused_op *self) {
   MX_TRY(mx_made_op_start(&self->made, kinds[self->kind].name, inputs.count, outputs));
   mx_port *port = self->made.ports;
   for (int i = 0; i < inputs.count; i++, port++) {
-    const mx_graph_node *variable = i < graph->variables.count ? mx_graph_variable(graph, i) : NULL;
-    self->made.op.mutates |= port->mutated = variable && variable->auxiliary;
-    MX_TRY(!(port->name = mx_strdup(self->quantized ? inputs.items[i] : variable->node->name)));
+    self->made.op.mutates |= port->mutated =
+        i < graph->variables.count && mx_graph_variable(graph, i)->auxiliary;
+    const char *name = self->quantized ? inputs.items[i] : mx_graph_variable(graph, i)->node->name;
+    MX_TRY(!(port->name = mx_strdup(name)));
   }
   static const char *const output_names[][3] = {{"output", "min_output", "max_output"},
                                                 {"output", "output_min", "output_max"}};

@@ -23,11 +23,11 @@ typedef struct {
   mx_array *low, *high, *output_scale; // unless the output is int32
 } layer;
 
-static mx_array *peak_of(const layer *job, int range) {
+static mx_array *peak_of(const layer *job, int64_t range) {
   return mx_fn_range_peak(job->b, job->ranges[2 * range], job->ranges[2 * range + 1]);
 }
 
-static mx_array *scale_of(const layer *job, const mx_array *levels, int range) {
+static mx_array *scale_of(const layer *job, const mx_array *levels, int64_t range) {
   return mx_fn_range_scale(job->b, levels->dtype, job->ranges[2 * range],
                            job->ranges[2 * range + 1]);
 }

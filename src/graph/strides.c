@@ -43,14 +43,13 @@ static bool is_pixelwise(const mx_call *call, int input) {
     return input == 1 && call->in[1] && windows_of(call).stride; // the addend
   bool same = call->op->map && !call->op->mutates && call->out_count == 1 && call->in_count;
   for (int i = 0; same && i < call->in_count; i++)
-    same = mx_shape_equal(&call->in[i]->shape, &call->out[0]->shape) &&
+    same = call->in[i] && mx_shape_equal(&call->in[i]->shape, &call->out[0]->shape) &&
            call->in[i]->dtype == call->out[0]->dtype;
   return same;
 }
 
 // The stride at which a convolution reads its images, to give outputs that are `apart`.
-static int64_t reading_stride(const mx_call *call, int64_t apart) {
-  windows conv = windows_of(call);
+static int64_t reading_stride(windows conv, int64_t apart) {
   int64_t stride = conv.stride->dim[0];
   for (int k = 0; k < conv.stride->ndim; k++)
     if (conv.stride->dim[k] != stride || conv.pad->dim[k] || conv.weight->dim[k + 2] != 1)
@@ -73,6 +72,7 @@ static bool may_thin(const mx_call *call) {
 // All readers of the step's output have been seen.
 static int64_t choose_stride(mx_thinning *values, const mx_call *call) {
   mx_thinning *output = &values[call->out[0]->slot];
+  windows conv = windows_of(call);
   int64_t stride = output->read > 1 && may_thin(call) ? output->read : 1;
   for (int i = 0; stride > 1 && i < call->in_count; i++) {
     int64_t taken = is_pixelwise(call, i) ? values[call->in[i]->slot].taken : 0;
@@ -82,8 +82,8 @@ static int64_t choose_stride(mx_thinning *values, const mx_call *call) {
     if (!call->in[i])
       continue;
     mx_thinning *input = &values[call->in[i]->slot];
-    bool pixelwise = is_pixelwise(call, i), is_convolved = i == 0 && windows_of(call).stride;
-    note_read(input, pixelwise ? stride : is_convolved ? reading_stride(call, stride) : 1);
+    bool pixelwise = is_pixelwise(call, i), is_convolved = i == 0 && conv.stride;
+    note_read(input, pixelwise ? stride : is_convolved ? reading_stride(conv, stride) : 1);
     if (pixelwise && stride > 1)
       input->taken = stride;
   }
@@ -139,7 +139,7 @@ static void replay_step(mx_builder *b, mx_thinning *values, const mx_call *call)
   if (params) {
     memcpy(params, call->params, call->op->params_size);
     mx_shape *moved = (mx_shape *)(params + ((const char *)old - (const char *)call->params));
-    for (int k = 0; k < old->ndim; k++)
+    for (int k = 0; k < old->ndim && call->in[0]; k++)
       moved->dim[k] = old->dim[k] * stride / values[call->in[0]->slot].made;
   }
   mx_arrays out = mx_apply_all(b, call->op, params ? params : call->params, in);

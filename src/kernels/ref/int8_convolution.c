@@ -84,12 +84,13 @@ MX_INLINE void multiply_block(const convolving *self, const int16_t *windows,
   for (int64_t first = 0; first < self->depth; first += STRETCH) {
     int32_t block[ROWS][COLUMNS] = {0};
     int64_t end = first + (MX_MIN(self->depth - first, STRETCH) & -LANES);
-    for (int64_t k = first; k < end; k++)
+    for (int64_t k = first; k < end; k++) {
 #pragma GCC unroll 4
       for (int row = 0; row < ROWS; row++)
 #pragma GCC unroll 4
         for (int column = 0; column < COLUMNS; column++)
           block[row][column] += windows[row * self->depth + k] * filters[column * self->depth + k];
+    }
 #pragma GCC unroll 4
     for (int row = 0; row < ROWS; row++)
 #pragma GCC unroll 4

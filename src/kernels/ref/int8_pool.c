@@ -22,11 +22,12 @@ MX_INLINE void pool_window(const pooling *self, const int64_t *window, const uin
                            uint8_t *to, int64_t count) {
   const mx_window_axis *axes = self->job.axes;
   mx_span spans[MX_SPATIAL];
-  int64_t taps = 1, divisor = 1;
+  int64_t taps = 1;
+  float divisor = 1;
   for (int k = 0; k < MX_SPATIAL; k++) {
     spans[k] = mx_pooling_span(&axes[k], window[k]);
     taps *= MX_MAX(spans[k].end - spans[k].begin, 0);
-    divisor *= mx_pooling_count(&axes[k], window[k], self->job.divisor);
+    divisor *= (float)mx_pooling_count(&axes[k], window[k], self->job.divisor);
   }
   uint8_t best[RUN], sign = self->sign;
   int64_t totals[RUN];
@@ -50,7 +51,7 @@ MX_INLINE void pool_window(const pooling *self, const int64_t *window, const uin
       to[i] = best[i] ^ sign;
   else
     for (int64_t i = 0; i < count; i++)
-      to[i] = (uint8_t)(int32_t)rintf((float)(totals[i] - taps * sign) / (float)divisor);
+      to[i] = (uint8_t)(int32_t)rintf((float)(totals[i] - taps * sign) / divisor);
 }
 
 MX_VECTORIZED static void pool_rows(void *context, int64_t begin, int64_t end) {
@@ -84,8 +85,9 @@ static int run(const mx_call *call) {
   self.lanes = self.job.images.position_step;
   mx_window_describe(self.job.axes, &images->shape, &pooled->shape, p->channels_last, p->kernel.dim,
                      &p->stride, NULL, &p->pad);
-  int64_t rows = mx_array_size(pooled) / (self.job.axes[2].windows * self.lanes);
-  mx_parallel_for(rows, mx_grain_for(mx_array_size(images) / rows), pool_rows, &self);
+  int64_t planes = self.job.images.batch * (p->channels_last ? 1 : self.job.images.channels);
+  int64_t rows = planes * self.job.axes[0].windows * self.job.axes[1].windows;
+  mx_parallel_for(rows, mx_grain_for(mx_array_size(images) / MX_MAX(rows, 1)), pool_rows, &self);
   return 0;
 }
 

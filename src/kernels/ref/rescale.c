@@ -1,5 +1,4 @@
 #include "kernels/levels.h"
-#include "kernels/window.h"
 #include "op/kernel.h"
 #include "ops/int8.h"
 
@@ -36,8 +35,8 @@ MX_VECTORIZED static void rescale(void *context, int64_t begin, int64_t end) {
   for (int64_t first = begin; first < end; first += MX_LEVELS_RUN) {
     int64_t count = MX_MIN(end - first, MX_LEVELS_RUN);
     mx_levels_load(values, in[DATA], first, count);
-    for (int64_t done = 0; done < count;)
-      done += scale_some(job, values + done, first + done, count - done);
+    for (int64_t done = 0, some = 1; done < count && some > 0; done += some)
+      some = scale_some(job, values + done, first + done, count - done);
     if (in[ADDEND]) {
       float factor = *(const float *)in[ADDEND_SCALE]->data;
       mx_levels_load(others, in[ADDEND], first, count);
@@ -57,8 +56,9 @@ static int run(const mx_call *call) {
                    mx_array_size(call->in[SCALE]),
                    size,
                    isnan(p->lowest) ? -INFINITY : (float)p->lowest};
+  const mx_shape *shape = &call->in[DATA]->shape;
   if (job.channels > 1)
-    job.stretch = mx_images_describe(&call->in[DATA]->shape, p->channels_last).channel_step;
+    job.stretch = p->channels_last ? 1 : mx_shape_span(shape, 2, shape->ndim);
   mx_parallel_for(size, MX_GRAIN, rescale, &job);
   return 0;
 }
