@@ -25,24 +25,29 @@ list(APPEND link_names ${OpenMP_C_LIB_NAMES} m)
 list(REMOVE_DUPLICATES link_folders)
 list(REMOVE_ITEM link_folders /usr/lib /usr/lib64 /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 
-set(package ${CMAKE_BINARY_DIR}/package)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/mxnet)
-configure_package_config_file(
-  cmake/mxnet-config.cmake.in ${package}/mxnet-config.cmake
-  INSTALL_DESTINATION ${package_folder}
-  PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(${package}/mxnet-config-version.cmake
-                                 COMPATIBILITY SameMajorVersion)
-install(FILES ${package}/mxnet-config.cmake ${package}/mxnet-config-version.cmake
-        DESTINATION ${package_folder})
+# Writes the CMake package into `cmake` and the pkg-config file into `pkgconfig`. They link
+# libmxnet.a with the caller's link_names, which CMake finds by link_folders and pkg-config by
+# link_flags.
+function(write_package_files cmake pkgconfig)
+  configure_package_config_file(
+    cmake/mxnet-config.cmake.in ${cmake}/mxnet-config.cmake
+    INSTALL_DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/mxnet
+    PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
+  write_basic_package_version_file(${cmake}/mxnet-config-version.cmake
+                                   COMPATIBILITY SameMajorVersion)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
+             OUTPUT_VARIABLE includedir_from_libdir)
+  foreach(name IN LISTS link_names)
+    string(APPEND link_flags " -l${name}")
+  endforeach()
+  configure_file(cmake/mxnet.pc.in ${pkgconfig}/mxnet.pc @ONLY)
+endfunction()
 
-cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
-           OUTPUT_VARIABLE includedir_from_libdir)
 foreach(folder IN LISTS link_folders)
   string(APPEND link_flags " -L${folder} -Wl,-rpath,${folder}")
 endforeach()
-foreach(name IN LISTS link_names)
-  string(APPEND link_flags " -l${name}")
-endforeach()
-configure_file(cmake/mxnet.pc.in ${package}/mxnet.pc @ONLY)
+set(package ${CMAKE_BINARY_DIR}/package)
+write_package_files(${package} ${package})
+install(FILES ${package}/mxnet-config.cmake ${package}/mxnet-config-version.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/mxnet)
 install(FILES ${package}/mxnet.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -30,7 +30,7 @@ lint-perl: perl | $(PERL_CRITIC)
 # The tarball carries SWIG's output, so that installing it needs neither SWIG nor Python.
 $(PERL_BUILD)/AI-MXNet.tar.gz: $(PERL_SOURCES) $(GENERATOR_INPUTS) | $(INSTALLED)/.complete $(PERL_PACKAGES)
 	@rm -rf $(@D) && mkdir -p $(@D)/source
-	@cp -r $(addprefix bindings/perl/,Makefile.PL lib t native/*) $(@D)/source
+	@cp -r $(addprefix bindings/perl/,Makefile.PL lib t native/*) LICENSE $(@D)/source
 	@cp docs/perl.md $(@D)/source/README.md
 	@$(ACTIVATED) python -m gen spec $(@D)/source perl && cd $(@D)/source && \
 		swig -perl5 -noproxy -nopm -o capi.c capi.i

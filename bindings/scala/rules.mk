@@ -44,18 +44,9 @@ $(SCALA_BUILD)/gen/.complete: $(GENERATOR_INPUTS) bindings/scala/native/typemaps
 		-outdir $(@D)/core -o $(@D)/native.c $(@D)/native.i
 	@touch $@
 
-# The library opens OpenCV by name at first use, by when the files are gone unless they are loaded.
-SCALA_INCLUDES := -Ibindings/scala/native -I$(INSTALLED)/include -isystem $(JDK)/include \
+# packaging/rules.mk compiles native.c, and puts it in native.jar with the libraries.
+SCALA_INCLUDES := -Ibindings/scala/native -Isrc/include -Ibuild/gen -isystem $(JDK)/include \
 	-isystem $(JDK)/include/linux
-SCALA_NATIVE := $(SCALA_BUILD)/resources/native/Linux-$(subst x86_64,amd64,$(shell uname -m))
-$(SCALA_BUILD)/native.jar: $(SCALA_BUILD)/gen/.complete $(INSTALLED)/.complete \
-		bindings/scala/native/convert.h bindings/scala/bundle.sh
-	$(ENVIRONMENT)/bin/gcc -shared -fPIC -fopenmp -O2 -Wall -Wextra -Werror $(SCALA_INCLUDES) \
-		$(SCALA_BUILD)/gen/native.c -o $(SCALA_BUILD)/libmxnet_jni.so -L$(INSTALLED)/lib \
-		-Wl,--no-as-needed -lmxnet -lmxnet_opencv
-	$(ACTIVATED) PATH=$$PATH:$(SCALA)/bin bindings/scala/bundle.sh $(SCALA_NATIVE) $(ENVIRONMENT)/lib \
-		$(SCALA_BUILD)/libmxnet_jni.so $(INSTALLED)/lib/libmxnet*.so
-	$(JDK)/bin/jar --create --file $@ -C $(SCALA_BUILD)/resources native
 
 $(SCALA_BUILD)/core/.complete: $(SCALA_BUILD)/gen/.complete $(call scala_sources,bindings/scala/core)
 	@echo scalac core; $(call scalac,$(@D),$(SCALA_LIBRARY)) \

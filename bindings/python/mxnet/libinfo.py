@@ -20,7 +20,10 @@ def find_conf_path(prefix: str = "tvmop") -> list[str]:
 
 def find_include_path() -> str:
     """The folder that holds mxnet/c_api.h."""
-    return str(Path(__file__).resolve().parents[3] / "src" / "include")
+    packaged = Path(_capi.__file__).with_name("include")
+    return str(
+        packaged if packaged.is_dir() else Path(__file__).resolve().parents[3] / "src/include"
+    )
 
 
 def _beside_library(name: str) -> str:
