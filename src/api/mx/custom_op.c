@@ -15,14 +15,14 @@ int mx_c_custom_check_list(const mx_c_custom *self, struct MXCallbackList *list,
   if (!list->callbacks || !list->contexts)
     list->num_callbacks = 0;
   for (int place = 1; place < count; place++)
-    if (!MX_C_CALLBACK(MXGenericCallback, list, place))
+    if (!MX_C_OPTIONAL(MXGenericCallback, list, place))
       return mx_fail("the operator %s has no callback at place %d of a list that needs %d",
                      self->type, place, count);
   return 0;
 }
 
 void mx_c_custom_delete(const struct MXCallbackList *list) {
-  CustomOpDelFunc deleter = MX_C_CALLBACK(CustomOpDelFunc, list, 0);
+  CustomOpDelFunc deleter = MX_C_OPTIONAL(CustomOpDelFunc, list, 0);
   if (deleter)
     deleter(MX_C_STATE(list, 0));
 }
@@ -76,7 +76,7 @@ static int infer_dtypes(const mx_made_op *made, mx_dtype *dtypes) {
     return 0;
   int count = made->op.input_count + self->output_count, *codes = MX_NEW(int, count);
   MX_TRY(!codes);
-  bool asks = MX_C_CALLBACK(CustomOpInferTypeFunc, &self->callbacks, kCustomOpPropInferType);
+  bool asks = MX_C_OPTIONAL(CustomOpInferTypeFunc, &self->callbacks, kCustomOpPropInferType);
   for (int port = 0; port < count; port++)
     codes[mx_c_custom_tensor(self, port)] = asks ? dtypes[port] : first;
   int status = asks ? ASK(CustomOpInferTypeFunc, self, InferType, count, codes) : 0;
@@ -143,7 +143,7 @@ static int mark_needed(mx_c_custom *self) {
 // The operator's parameters are the attributes other than op_type and notes such as __lr_mult__.
 static int describe(mx_c_custom *self, CustomOpPropCreator creator,
                     const mx_attributes *attributes) {
-  const char **keys = MX_NEW(const char *, 2 * attributes->count);
+  const char **keys = MX_NEW(const char *, 2 * (size_t)attributes->count);
   MX_TRY(!keys);
   const char **values = keys + attributes->count;
   int count = 0;

@@ -14,9 +14,11 @@ typedef struct {
   _Atomic(void *) idle; // an instance whose work is done, which the next call may take
 } mx_c_custom;
 
-// The callback at a place of a list, as its real type, or NULL; and its state.
-#define MX_C_CALLBACK(Type, list, place) \
-  ((Type)(void (*)(void))((place) < (list)->num_callbacks ? (list)->callbacks[place] : NULL))
+// The callback at a place of a list, as its real type; the same or NULL, for an optional place; and
+// its state.
+#define MX_C_CALLBACK(Type, list, place) ((Type)(void (*)(void))(list)->callbacks[place])
+#define MX_C_OPTIONAL(Type, list, place) \
+  ((place) < (list)->num_callbacks ? MX_C_CALLBACK(Type, list, place) : NULL)
 #define MX_C_STATE(list, place) ((list)->contexts[place])
 
 // Fails unless the list has a callback at each place from 1 up to `count`. Place 0 is the deleter.

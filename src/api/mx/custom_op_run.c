@@ -121,7 +121,7 @@ static mx_array *stored_as(mx_builder *b, mx_array *array, int stype) {
 static void call_instance(mx_builder *b, const mx_c_custom *self, const instance *made, int place,
                           const tensors *list, bool training) {
   const char *name = place == kCustomOpForward ? "Forward" : "Backward";
-  CustomOpFBFunc callback = MX_C_CALLBACK(CustomOpFBFunc, &made->callbacks, place);
+  CustomOpFBFunc callback = MX_C_OPTIONAL(CustomOpFBFunc, &made->callbacks, place);
   if (!callback)
     mx_builder_fail(b, "the operator %s has no %s callback", self->type, name);
   int *requests = mx_builder_alloc(b, list->count, sizeof *requests);
@@ -169,7 +169,7 @@ static void release_saved(void *context) {
 static void choose_backward_stypes(mx_builder *b, const mx_c_custom *self, tensors *list) {
   int place = kCustomOpPropBackwardInferStorageType;
   CustomOpBackwardInferStorageTypeFunc infer =
-      MX_C_CALLBACK(CustomOpBackwardInferStorageTypeFunc, &self->callbacks, place);
+      MX_C_OPTIONAL(CustomOpBackwardInferStorageTypeFunc, &self->callbacks, place);
   tensors shown = no_tensors(b, self);
   for (int i = 0; i < list->count && !b->failed; i++)
     if (list->arrays[i]) {
@@ -271,7 +271,7 @@ static void outline_outputs(mx_builder *b, const mx_c_custom *self, tensors *lis
 static void choose_forward_stypes(mx_builder *b, const mx_c_custom *self, tensors *list) {
   int place = kCustomOpPropInferStorageType;
   CustomOpInferStorageTypeFunc infer =
-      MX_C_CALLBACK(CustomOpInferStorageTypeFunc, &self->callbacks, place);
+      MX_C_OPTIONAL(CustomOpInferStorageTypeFunc, &self->callbacks, place);
   if (infer && !b->failed) {
     int returned = infer(list->count, list->stypes, MX_C_STATE(&self->callbacks, place));
     mx_builder_check(b, mx_c_custom_check(self, returned, "InferStorageType"));

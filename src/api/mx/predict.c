@@ -32,13 +32,13 @@ typedef struct {
   const char **output_keys;
 } model;
 
-void mx_c_predictor_destroy(void *object) {
-  predictor *self = object;
-  mx_release(self->partial_pass);
-  mx_release(self->executor);
-  free(self->is_weight);
-  free(self->output_sizes);
-  free(self);
+void mx_c_predictor_destroy(void *self) {
+  predictor *it = self;
+  mx_release(it->partial_pass);
+  mx_release(it->executor);
+  free(it->is_weight);
+  free(it->output_sizes);
+  free(it);
 }
 
 int MXPredFree(PredictorHandle handle) {
