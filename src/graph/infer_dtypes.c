@@ -29,7 +29,7 @@ typedef struct {
   mx_dtype *dtypes;
   bool changed;
   bool settling; // nothing more follows, so an index that may have any dtype becomes float32
-  bool *checked; // for each node of a made operator: all its dtypes are known
+  int *asked;    // for each made operator: 0, or 1 + how many dtypes it lacked when last asked
 } inference;
 
 static int learn(inference *job, const mx_graph_node *at, int index, mx_dtype dtype) {
@@ -92,10 +92,20 @@ static int learn_by_promotion(inference *job, const mx_graph_node *at, int outpu
   return mx_builder_close(&b) ? -1 : learn(job, at, output, dtype);
 }
 
+static int count_unknown(const inference *job, const mx_graph_node *at) {
+  int count = 0;
+  for (int i = 0; i < at->node->input_count + at->node->output_count; i++)
+    count += job->dtypes[mx_infer_operand(job->graph, at, i)] == MX_DTYPE_UNKNOWN;
+  return count;
+}
+
+// It is asked again only if there is news and more to learn, or each level of subgraphs would
+// multiply the work.
 static int infer_made(inference *job, const mx_graph_node *at, const mx_made_op *made) {
-  bool *checked = &job->checked[at - job->graph->nodes.items];
-  if (*checked) // or each level of subgraphs would triple the work
+  int *asked = &job->asked[at - job->graph->nodes.items], unknown = count_unknown(job, at);
+  if (*asked && (!unknown || *asked == 1 + unknown))
     return 0;
+  *asked = 1 + unknown;
   int count = made->op.input_count + made->op.output_count;
   mx_dtype *dtypes = MX_NEW(mx_dtype, count);
   for (int i = 0; dtypes && i < count; i++)
@@ -103,11 +113,8 @@ static int infer_made(inference *job, const mx_graph_node *at, const mx_made_op 
   int status = dtypes ? 0 : -1;
   if (dtypes && made->infer_dtypes(made, dtypes))
     status = mx_fail_within("%s", made->op.name);
-  *checked = true;
-  for (int i = 0; !status && i < count; i++) {
+  for (int i = 0; !status && i < count; i++)
     status = learn(job, at, i, dtypes[i]);
-    *checked &= dtypes[i] != MX_DTYPE_UNKNOWN;
-  }
   free(dtypes);
   return status;
 }
@@ -160,11 +167,11 @@ int mx_infer_dtypes(const mx_graph *graph, mx_dtype *dtypes) {
     const mx_graph_node *at = mx_graph_variable(graph, i);
     MX_TRY(read_attribute(at->node, &dtypes[at->first_value]));
   }
-  inference job = {graph, dtypes, .checked = MX_NEW(bool, graph->nodes.count)};
-  int status = job.checked ? mx_infer_sweep(graph, visit, &job, &job.changed) : -1;
+  inference job = {graph, dtypes, .asked = MX_NEW(int, graph->nodes.count)};
+  int status = job.asked ? mx_infer_sweep(graph, visit, &job, &job.changed) : -1;
   job.settling = true;
   if (!status)
     status = mx_infer_sweep(graph, visit, &job, &job.changed);
-  free(job.checked);
+  free(job.asked);
   return status;
 }

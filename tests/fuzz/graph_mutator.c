@@ -53,7 +53,8 @@ static const char *any_number(unsigned *state) {
 static json_t *new_text(unsigned *state, const char *old) {
   char text[512] = "(";
   size_t length = 1;
-  switch (below(state, old ? 4 : 2)) {
+  old = old ? old : "";
+  switch (below(state, *old ? 4 : 2)) {
   case 0:
     return json_string(any_number(state));
   case 1:
@@ -156,11 +157,8 @@ size_t fuzz_mutate_graph(char *data, size_t size, size_t room, unsigned seed) {
   if (!graph)
     return 0;
   change_graph(&seed, graph);
-  char *text = json_dumps(graph, JSON_COMPACT);
-  size_t length = text && strlen(text) <= room ? strlen(text) : 0;
-  if (length)
-    memcpy(data, text, length);
-  free(text);
+  size_t length = json_dumpb(graph, NULL, 0, JSON_COMPACT);
+  length = length <= room ? json_dumpb(graph, data, room, JSON_COMPACT) : 0;
   json_decref(graph);
   return length;
 }
