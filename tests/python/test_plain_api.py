@@ -140,6 +140,50 @@ def test_an_optimizer_goes_on_from_copies_of_its_states():
     assert c.schedule_rate("factor", ["step", "1", "factor", "0.5", "base_lr", "1"], 3) == 0.25
 
 
+def test_an_optimizer_s_rate_and_multipliers():
+    weight, optimizer = nd.zeros(2), c.optimizer_new("sgd", [], "", [])
+    c.initializer_fill("constant", ["value", "5"], "fc_weight", weight)
+    c.optimizer_set_rate(optimizer, 0.5)
+    c.optimizer_set_multipliers(optimizer, 0, 4, 1)
+    c.optimizer_update(optimizer, 0, weight, nd.array([1, 2]))
+    assert (c.optimizer_rate(optimizer), weight.asnumpy().tolist()) == (0.5, [3, 1])
+
+
+def test_a_list_of_metrics():
+    metric = c.metric_new("mae", [])
+    c.metric_add(metric, "mse", [])
+    c.metric_update(metric, [nd.array([1, 1])], [nd.array([2, 4])])
+    assert [list(each) for each in c.metric_values(metric)] == [["mae", "mse"], [2, 5]]
+    c.metric_reset(metric)
+    assert np.isnan(c.metric_values(metric)[1]).all()
+
+
+def test_the_batches_of_a_file(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("1\n2\n3\n")
+    settings = ["data_csv", str(path), "data_shape", "(1,)", "batch_size", "2"]
+    rows = c.iterator_of_files("CSVIter", settings)
+    c.iterator_reset(rows)
+    first, second, end = (c.iterator_next(rows) for _ in range(3))
+    assert first[0][0].asnumpy().tolist() == [[1], [2]]
+    assert (first[2], second[2], len(end[0])) == (0, 1, 0)
+
+
+def test_a_model_is_given_parameters_measured_and_saved(tmp_path):
+    layer = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=2, no_bias=True, name="fc")
+    model = c.model_new(mx.sym.SoftmaxOutput(layer, name="softmax")._handle, [])
+    parameters = [nd.array([[-1], [1]]), nd.ones(1)], ["arg:fc_weight", "other"]
+    with refused("other"):
+        c.model_set_params(model, *parameters, False)
+    c.model_set_params(model, *parameters, True)
+    c.model_forward(model, [nd.array([[1], [-1]]), nd.array([1, 1])], [], False)
+    for pad, accuracy in (0, 0.5), (1, 1):
+        c.model_update_metric(model, metric := c.metric_new("acc", []), pad)
+        assert list(c.metric_values(metric)[1]) == [accuracy]
+    c.model_save(model, str(tmp_path / "net"), 3)
+    _, arguments, _ = mx.model.load_checkpoint(str(tmp_path / "net"), 3)
+    assert arguments["fc_weight"].asnumpy().tolist() == [[-1], [1]]
+
+
 def test_a_fit_stops_at_each_event(tmp_path):
     model, metric = c.model_new(network(), []), c.metric_new("acc", [])
     data, validation = (c.iterator_of_arrays(samples(), [], ["batch_size", "30"]) for _ in "ab")
