@@ -1,6 +1,10 @@
 #include "exec/executor.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "api/lists.h"
+#include "base/interrupt.h"
 #include "exec/eager.h"
 #include "mxnet/c_binding_api.h"
 
@@ -83,17 +87,40 @@ mx_status mx_api_executor_outputs(mx_executor *self, mx_arrays *outputs) {
   return give_aliases(self->outputs, outputs);
 }
 
+// A binding's threads may share an executor, so their passes take turns. A monitor may run a pass
+// within one, and a forked child has lost the thread whose turn it was.
+static int take_turn(mx_executor *self, int *outer) {
+  int own = (int)syscall(SYS_gettid), runner = 0;
+  while (!atomic_compare_exchange_strong(&self->runner, &runner, own) && runner != own)
+    if (syscall(SYS_tgkill, getpid(), runner, 0) == 0) {
+      MX_TRY(mx_interrupt_check());
+      usleep(100);
+      runner = 0;
+    }
+  *outer = runner == own ? own : 0;
+  return 0;
+}
+
+static int run_in_turn(mx_executor *self, const mx_arrays *head_gradients, bool training) {
+  int outer;
+  MX_TRY(take_turn(self, &outer));
+  int status = head_gradients ? mx_executor_backward_in(self, *head_gradients, training)
+                              : mx_executor_forward(self, training);
+  self->runner = outer;
+  return status;
+}
+
 mx_status mx_api_executor_forward(mx_executor *self, bool training, bool *new_outputs) {
   *new_outputs = self->dynamic;
-  return mx_executor_forward(self, training);
+  return run_in_turn(self, NULL, training);
 }
 
 mx_status mx_api_executor_backward(mx_executor *self, mx_arrays_or_null head_gradients) {
-  return mx_executor_backward(self, head_gradients);
+  return run_in_turn(self, &head_gradients, true);
 }
 
 mx_status mx_api_executor_backward_frozen(mx_executor *self, mx_arrays_or_null head_gradients) {
-  return mx_executor_backward_in(self, head_gradients, false);
+  return run_in_turn(self, &head_gradients, false);
 }
 
 mx_status mx_api_executor_set_monitor(mx_executor *self, mx_observer monitor, bool inputs_too) {

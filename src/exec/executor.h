@@ -34,6 +34,7 @@ struct mx_executor {
   // them, and they are empty before the first.
   mx_arrays outputs;
   bool dynamic;
+  atomic_int runner; // the id of the thread whose turn it is, where threads take turns; or 0
 
   // The rest is private.
   mx_graph merged;    // `graph` without repeats, which is what runs

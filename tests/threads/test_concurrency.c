@@ -224,6 +224,7 @@ static void fit_for_ever(intptr_t thread) {
   double expected = digest;
   working++;
   CHECK_FAILS(fit(&trainer, values, "2000000000"), "interrupted");
+  CHECK_FAILS(take_step(NULL, values), "interrupted"); // in the backward pass
   for (working--; stopping;)
     usleep(1000);
   digest = 0;

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import mxnet as mx
@@ -69,3 +70,16 @@ def test_threads_train_their_own_networks(hybrid):
 
     for thread, result in enumerate(together(train)):
         assert_allclose(result, train(thread), rtol=1e-6)
+
+
+def test_the_passes_of_a_shared_executor_take_turns():
+    executor = mx.sym.sin(mx.sym.cos(mx.sym.var("x"))).bind(mx.cpu(), [nd.zeros(3)])
+    seen = []
+
+    def note_thread(*_):
+        seen.append(threading.get_ident())
+        time.sleep(0.001)  # lets the others run
+
+    executor.set_monitor_callback(note_thread)
+    together(lambda _: executor.forward())
+    assert len(seen) == 2 * THREADS and seen[::2] == seen[1::2]
