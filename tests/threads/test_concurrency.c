@@ -225,6 +225,7 @@ static void fit_for_ever(intptr_t thread) {
   working++;
   CHECK_FAILS(fit(&trainer, values, "2000000000"), "interrupted");
   CHECK_FAILS(take_step(NULL, values), "interrupted"); // in the backward pass
+  make_params(values);                                 // since that step has moved the statistics
   for (working--; stopping;)
     usleep(1000);
   digest = 0;
