@@ -181,7 +181,7 @@ def test_subgraphs_in_texts_in_subgraphs_do_not_exhaust_the_stack():
         escaped = text.replace("\\", r"\u005c").replace('"', r"\u0022")
         text = json.dumps(nested(1, as_text=True)).replace(json.dumps(json.dumps(graph_of())), "@")
         text = start * 400 + text.replace("@", f'"{escaped}"') + end * 400
-    with refused("at most 10 deep|: nodes"):  # the places on the way may fill the message
+    with refused("at most 10 deep"):
         on_a_small_stack(lambda: sym.load_json(text))
 
 
