@@ -34,7 +34,11 @@
   doc: The product of the data and a factor that stretches to it, in the data's storage type.
   private: true
   inputs: [data, factor]
-  compose: data * dense(factor) if data.stype == "default" else scaled(data, factor)
+  compose: |
+    if data.stype == "default":
+        return data * dense(factor)
+    require(broadcast_shapes(data.shape, factor.shape) == data.shape, f"factor of shape {factor.shape} does not stretch to {data.shape}")
+    scaled(data, factor)
   sparse: compose
   grad: {data: "_scaled(dy, factor)", factor: "sum_to(dense(dy) * dense(data), factor.shape)"}
   cases: [{data: [2, 3], factor: [2, 1]}]

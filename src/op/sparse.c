@@ -66,7 +66,8 @@ static mx_array *update(mx_builder *b, const mx_call *call, const mx_array *targ
     lazy &= i == 1 || input->stype == weight->stype;
   }
   bool in_place = target && target->storage == weight->storage && target->data == weight->data &&
-                  mx_shape_equal(&target->shape, &weight->shape);
+                  mx_shape_equal(&target->shape, &weight->shape) &&
+                  weight->storage != gradient->storage;
   mx_arrays tables = mx_builder_list(b, call->in_count, NULL);
   for (int i = 0; i < tables.count && !b->failed; i++) {
     if (b->computes && call->in[i]->stype != MX_DENSE && (i > 1 || (i == 0 && in_place)))

@@ -1,55 +1,11 @@
 // Runs every example and case of the spec forward and twice backward, in each dtype and mode, with
 // and without fast kernels, so that the sanitizers see every kernel. tests/python/spec checks the
 // values. It reads the generated cases from the build folder; an argument picks one operator.
-#include <jansson.h>
-#include <math.h>
-
 #include "base/alloc.h"
-#include "base/dtype.h"
-#include "base/shape.h"
 #include "check.h"
+#include "spec_data.h"
 
 enum { MOST_INPUTS = 64, MOST_PARAMS = 64, CPU = 1, WRITE = 1 };
-
-static const json_t *field(const json_t *object, const char *key) {
-  return json_object_get(object, key);
-}
-
-static const char *text_field(const json_t *object, const char *key) {
-  return json_string_value(field(object, key));
-}
-
-static double random_fraction(void) {
-  static uint64_t state;
-  state = state * 6364136223846793005U + 1442695040888963407U;
-  return (double)(state >> 11) * 0x1p-53;
-}
-
-// Appends nested values in row-major order. Infinities and NaN are text.
-static double *flatten(const json_t *values, double *to) {
-  if (!json_is_array(values)) {
-    const char *text = json_string_value(values);
-    *to = text ? strtod(text, NULL) : json_number_value(values) + json_is_true(values);
-    return to + 1;
-  }
-  for (size_t i = 0; i < json_array_size(values); i++)
-    to = flatten(json_array_get(values, i), to);
-  return to;
-}
-
-static void draw(const json_t *input, mx_dtype dtype, double *values, int64_t count) {
-  double low = json_number_value(field(input, "low"));
-  double high = json_number_value(field(input, "high"));
-  bool whole = json_is_true(field(input, "whole")) || !mx_dtype_in(dtype, MX_FLOATS);
-  if (whole) {
-    low = dtype == MX_UINT8 || dtype == MX_BOOL ? fmax(ceil(low), 0) : ceil(low);
-    high = fmax(floor(high), low) + 1;
-  }
-  for (int64_t i = 0; i < count; i++) {
-    double value = low + (high - low) * random_fraction();
-    values[i] = whole ? floor(value) : value;
-  }
-}
 
 static mx_array *new_array(mx_ints shape, mx_dtype dtype) {
   mx_array *array;
@@ -58,16 +14,15 @@ static mx_array *new_array(mx_ints shape, mx_dtype dtype) {
 }
 
 static mx_array *make_input(const json_t *input, mx_dtype dtype, bool variable) {
-  mx_shape shape = {.ndim = (int)json_array_size(field(input, "shape"))};
-  for (int axis = 0; axis < shape.ndim; axis++)
-    shape.dim[axis] = json_integer_value(json_array_get(field(input, "shape"), axis));
+  static uint64_t random;
+  mx_shape shape = shape_of(input);
   int64_t count = mx_shape_size(&shape);
   double *values = MX_NEW(double, count), *elements = MX_NEW(double, count);
   REQUIRE(values && elements);
   if (field(input, "values"))
     flatten(field(input, "values"), values);
   else
-    draw(input, dtype, values, count);
+    draw(input, dtype, values, count, &random);
   mx_convert(elements, dtype, values, MX_FLOAT64, count);
 
   mx_ints sizes = {shape.dim, shape.ndim};
@@ -90,12 +45,10 @@ typedef struct {
 } inputs;
 
 static void make_inputs(const json_t *op, const json_t *call, const json_t *dtypes, inputs *in) {
-  const json_t *ports = field(op, "ports"), *given = field(call, "inputs");
+  const json_t *given = field(call, "inputs");
   for (size_t i = 0; i < json_array_size(given); i++) {
     const json_t *input = json_array_get(given, i);
-    while (in->count + 1 < (int)json_array_size(ports) &&
-           !json_equal(json_array_get(ports, in->count), field(input, "port")))
-      in->count++;
+    in->count = place_of(op, input, in->count);
     REQUIRE(in->count < MOST_INPUTS);
     mx_dtype dtype = mx_dtype_named(json_string_value(json_array_get(dtypes, i)));
     bool variable = mx_dtype_in(dtype, MX_FLOATS) && !json_is_true(field(input, "mutated"));
@@ -104,7 +57,7 @@ static void make_inputs(const json_t *op, const json_t *call, const json_t *dtyp
       in->variables[in->variable_count++] = array;
   }
   if (!json_is_true(field(op, "variadic")))
-    in->count = (int)json_array_size(ports);
+    in->count = (int)json_array_size(field(op, "ports"));
 }
 
 // The caller frees the items of a list.
@@ -203,7 +156,7 @@ static int run_calls(const json_t *op, const json_t *calls) {
 }
 
 int main(int argc, char **argv) {
-  json_t *ops = json_load_file("python/_mxnet/cases.json", 0, NULL);
+  json_t *ops = load_cases();
   REQUIRE(ops != NULL);
   int count = 0;
   for (size_t i = 0; i < json_array_size(ops); i++) {

@@ -29,6 +29,17 @@ def test_a_pass_that_updated_what_a_gradient_needs_is_not_repeated():
         executor.backward()
 
 
+def test_a_state_that_is_updated_in_place_is_read_anew_in_either_layout():
+    image, state = mx.sym.var("image"), mx.sym.var("state")
+    features = mx.sym.Convolution(image, kernel=(1, 1), num_filter=2, no_bias=True)  # zeros
+    ones = mx.sym.ones_like(image)
+    stepped = mx.sym.sgd_mom_update(ones, ones, state, lr=0.25)
+    net = mx.sym.Group([features + state, stepped, mx.sym.relu(features) + state])
+    before, _, after = net.simple_bind(mx.cpu(), "null", image=(1, 2, 3, 3)).forward()
+    assert (before.asnumpy() == 0).all()
+    assert (after.asnumpy() == -0.25).all()
+
+
 def test_an_unknown_pass_is_refused():
     with disabled("layout, fusion"), pytest.raises(mx.MXNetError, match=r"'fusion'.*chains"):
         mx.sym.relu(mx.sym.var("data")).simple_bind(mx.cpu(), data=(2,))

@@ -1,0 +1,11 @@
+add_executable(sweep tests/sweep/main.c tests/sweep/changes.c tests/sweep/run.c)
+target_link_libraries(sweep PRIVATE mxnet_static)
+target_link_options(sweep PRIVATE LINKER:--wrap=mx_pool_take)
+set_target_properties(sweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+if(MXNET_SANITIZE)
+  foreach(part 1 2)
+    add_test(NAME sweep_${part} COMMAND sweep -p ${part}/2)
+    set_tests_properties(sweep_${part} PROPERTIES TIMEOUT 900
+                         ENVIRONMENT "MXNET_POISON_MEMORY=1;OMP_NUM_THREADS=1")
+  endforeach()
+endif()
