@@ -28,6 +28,8 @@ int mx_device_parse(const char *text, mx_device *device) {
   bool well_formed = !end || (strcmp(end, ")") == 0 && id >= 0 && id < DEVICE_IDS);
   for (int type = 0; well_formed && type < MX_COUNT(names); type++)
     if (names[type] && strlen(names[type]) == length && strncmp(names[type], text, length) == 0) {
+      if (type == MX_GPU && id >= MX_MAX_GPUS)
+        return mx_fail("there is no %s: at most %d GPUs can be used", text, MX_MAX_GPUS);
       *device = (mx_device){type, (int)id};
       return 0;
     }
