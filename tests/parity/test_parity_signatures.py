@@ -52,6 +52,9 @@ MEANT = {
     r"\S+\.SparseEmbedding: (out|name|attr) has moved": (
         "It lists `deterministic`, which 1.9.1 takes only among its **kwargs."
     ),
+    r"\S+\.quantized_rnn: (out|name|attr) has moved": (
+        "It lists `quantized`, which 1.9.1 writes into files and takes only among its **kwargs."
+    ),
     r"\S+\.linalg[._]potr[fi]: (out|name|attr) has moved": (
         "They list `lower`, which 1.9.1 takes only among its **kwargs."
     ),
