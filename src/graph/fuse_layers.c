@@ -2,6 +2,7 @@
 // gets only what 1.9.1 can run, so that the saved graph loads there.
 #include <string.h>
 
+#include "base/names.h"
 #include "graph/made_op.h"
 #include "graph/partition.h"
 #include "ops/batch_norm.h"
@@ -24,10 +25,6 @@ typedef struct {
   chain **chains; // for each node, the one that it is in
   int numbers[KINDS];
 } fuser;
-
-static bool is_one_of(const char *word, const char *first, const char *second) {
-  return strcmp(word, first) == 0 || strcmp(word, second) == 0;
-}
 
 static bool is_identity(const mx_node *node) {
   return mx_node_is(node, "_copy") ||
@@ -59,14 +56,13 @@ static bool is_activation(const mx_node *node, position after, bool for_int8) {
   }
   if (node->op == &mx_def_LeakyReLU) {
     const char *type = ((const mx_params_LeakyReLU *)node->params)->act_type;
-    return is_one_of(type, "leaky", limited ? "leaky" : "gelu") ||
+    return strcmp(type, "leaky") == 0 || (!limited && strcmp(type, "gelu") == 0) ||
            (after == AFTER_PRODUCT && strcmp(type, "elu") == 0);
   }
   if (node->op == &mx_def_clip)
     return !limited && ((const mx_params_clip *)node->params)->a_min.real == 0;
-  return after == AFTER_PRODUCT && !for_int8 &&
-         (mx_node_is(node, "square") || mx_node_is(node, "sqrt") || mx_node_is(node, "abs") ||
-          mx_node_is(node, "exp"));
+  return after == AFTER_PRODUCT && !for_int8 && node->op &&
+         MX_IS_ONE_OF(node->op->name, "square", "sqrt", "abs", "exp");
 }
 
 // The node that could come next in a chain, or else a node that no rule takes.
@@ -100,7 +96,7 @@ static void follow_convolution(fuser *self, chain *found) {
 static const char *fused_form(const mx_node *node) {
   if (node->op == &mx_def_Convolution) {
     const mx_params_Convolution *p = node->params;
-    bool fits = p->kernel.ndim > 1 && (!p->layout || is_one_of(p->layout, "NCHW", "NCDHW"));
+    bool fits = p->kernel.ndim > 1 && (!p->layout || MX_IS_ONE_OF(p->layout, "NCHW", "NCDHW"));
     return fits ? "_sg_mkldnn_conv" : NULL;
   }
   return node->op == &mx_def_FullyConnected                           ? "_sg_mkldnn_fully_connected"

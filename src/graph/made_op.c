@@ -2,14 +2,13 @@
 
 #include <string.h>
 
+#include "base/names.h"
+
 enum { MOST_PORTS = 1 << 20 };
 
 bool mx_op_is_made(const char *name) {
-  static const char *const names[] = {"Custom", "_foreach", "_while_loop", "_cond", "_CachedOp"};
-  for (int i = 0; i < MX_COUNT(names); i++)
-    if (strcmp(name, names[i]) == 0)
-      return true;
-  return mx_op_is_fused(name);
+  return MX_IS_ONE_OF(name, "Custom", "_foreach", "_while_loop", "_cond", "_CachedOp") ||
+         mx_op_is_fused(name);
 }
 
 mx_made_op *mx_op_make(const char *name, const mx_attributes *attributes, mx_symbols subgraphs,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/lock.h"
+#include "base/names.h"
 
 // A node's turn is odd if it is grouped. It is no less than those of its inputs, so a path that
 // leaves a group can only reach groups of later turns.
@@ -71,10 +72,10 @@ static mx_symbol *group_operators(mx_symbol *symbol, mx_strings ops) {
 typedef enum { DEFAULT, DEFAULT_V2, MKLDNN, MKLDNN_QUANTIZE, UNKNOWN } backend_id;
 
 static backend_id find_backend(const char *name) {
-  static const char *const names[] = {"default", "default_v2", "MKLDNN", "MKLDNN_QUANTIZE"};
-  for (int id = 0; id < UNKNOWN; id++)
-    if (strcmp(name, names[id]) == 0)
-      return id;
+  static char *const names[] = {"default", "default_v2", "MKLDNN", "MKLDNN_QUANTIZE"};
+  int id = mx_names_index(names, MX_COUNT(names), name);
+  if (id >= 0)
+    return id;
   mx_error_set("there is no backend '%s', only MKLDNN, MKLDNN_QUANTIZE, default and default_v2",
                name);
   return UNKNOWN;

@@ -1,7 +1,7 @@
 // mx_precision_convert: rewrites a finished graph for mixed precision.
 #include <stdio.h>
-#include <string.h>
 
+#include "base/names.h"
 #include "graph/infer.h"
 #include "graph/precision.h"
 #include "ops/elementwise.h"
@@ -19,13 +19,6 @@ typedef struct {
   mx_entry *copies;
 } conversion;
 
-static int position(mx_strings names, const char *name) {
-  for (int i = 0; i < names.count; i++)
-    if (strcmp(names.items[i], name) == 0)
-      return i;
-  return -1;
-}
-
 static mx_dtype *unknown_dtypes(mx_builder *owner, const mx_graph *graph) {
   mx_dtype *dtypes = mx_builder_alloc(owner, graph->value_count, sizeof *dtypes);
   for (int i = 0; dtypes && i < graph->value_count; i++)
@@ -40,8 +33,9 @@ static int read_variables(conversion *job) {
                    options->inputs.count);
   for (int i = 0; i < job->old.variables.count; i++) {
     const mx_graph_node *at = mx_graph_variable(&job->old, i);
-    job->is_parameter[at->first_value] = position(options->parameters, at->node->name) >= 0;
-    int given = position(options->inputs, at->node->name);
+    job->is_parameter[at->first_value] =
+        mx_names_index(options->parameters.items, options->parameters.count, at->node->name) >= 0;
+    int given = mx_names_index(options->inputs.items, options->inputs.count, at->node->name);
     int64_t code = given < 0 ? MX_DTYPE_UNKNOWN : options->input_dtypes.items[given];
     if (code != MX_DTYPE_UNKNOWN && (code != (int)code || !mx_dtype_in((int)code, MX_ALL_DTYPES)))
       return mx_fail("%s: %ld is not the code of a dtype", at->node->name, (long)code);
@@ -100,8 +94,9 @@ static void add_casts(conversion *job, const mx_graph_node *at, mx_entry *inputs
                                                      node->input_count, &precision)))
     return;
   // The bodies of control flow are not rewritten, so they need the dtypes that they had.
-  bool keeps = position(job->options->excluded, node->name) >= 0 ||
-               (node->op->owner && precision != MX_PRECISION_NARROW);
+  bool keeps =
+      mx_names_index(job->options->excluded.items, job->options->excluded.count, node->name) >= 0 ||
+      (node->op->owner && precision != MX_PRECISION_NARROW);
   bool joins = !keeps && (precision == MX_PRECISION_WIDEST || precision == MX_PRECISION_FOLLOWS);
   if (joins && !(precision == MX_PRECISION_FOLLOWS && let_weights_follow(job, at)))
     mx_precision_cast_inputs(&job->owner, node, inputs, precision, job->policy->dtype);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "graph/infer.h"
 #include "op/quantized_form.h"
 
@@ -34,13 +35,6 @@ typedef struct {
   mx_symbol *calibrated;
 } quantizer;
 
-static int position(mx_strings names, const char *name) {
-  for (int i = 0; i < names.count; i++)
-    if (strcmp(names.items[i], name) == 0)
-      return i;
-  return -1;
-}
-
 static bool has_port(const mx_node *node, unsigned ports, int input) {
   int port = mx_op_input_port(node->op, input);
   return node->inputs[input].node && port < 16 && ports & MX_INPUT_BIT(port);
@@ -67,9 +61,11 @@ static bool is_excluded(const quantizer *self, const mx_node *node) {
   bool excluded = mx_node_is_among(node, options->excluded_ops);
   const mx_node *member = mx_node_is_fused(node) ? mx_node_subgraph(node)->heads.items->node : NULL;
   for (; member && member->op && member->input_count; member = member->inputs->node)
-    excluded |= position(options->excluded_nodes, member->name) >= 0 ||
+    excluded |= mx_names_index(options->excluded_nodes.items, options->excluded_nodes.count,
+                               member->name) >= 0 ||
                 (!member->inputs->node->op && mx_node_is_among(member, options->excluded_ops));
-  return excluded || position(options->excluded_nodes, node->name) >= 0;
+  return excluded || mx_names_index(options->excluded_nodes.items, options->excluded_nodes.count,
+                                    node->name) >= 0;
 }
 
 static node_plan plan_of(quantizer *self, const mx_node *node) {
@@ -357,7 +353,8 @@ static int read_options(quantizer *self) {
   }
   for (int i = 0; i < old->variables.count; i++) {
     const mx_graph_node *at = mx_graph_variable(old, i);
-    int place = self->parameter[at->first_value] = position(options->parameters, at->node->name);
+    int place = self->parameter[at->first_value] =
+        mx_names_index(options->parameters.items, options->parameters.count, at->node->name);
     int64_t code = place >= 0 && options->dtypes.count ? options->dtypes.items[place] : -1;
     if (code == (int)code && code >= 0 && mx_dtype_in((int)code, MX_ALL_DTYPES))
       self->dtypes[at->first_value] = (mx_dtype)code;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "graph/quantize.h"
 #include "op/arg.h"
 
@@ -75,10 +76,8 @@ static const char *calibrated_name(mx_rewrite *job, const mx_node *node) {
 }
 
 static const mx_range *find_range(const char *name, mx_strings names, const mx_range *ranges) {
-  for (int i = 0; name && i < names.count; i++)
-    if (strcmp(names.items[i], name) == 0)
-      return &ranges[i];
-  return NULL;
+  int place = name ? mx_names_index(names.items, names.count, name) : -1;
+  return place < 0 ? NULL : &ranges[place];
 }
 
 mx_symbol *mx_quantize_set_ranges(mx_symbol *symbol, mx_strings names, const mx_range *ranges) {

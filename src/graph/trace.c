@@ -1,8 +1,7 @@
 #include "graph/trace.h"
 
-#include <string.h>
-
 #include "base/json.h"
+#include "base/names.h"
 #include "graph/infer.h"
 #include "op/params.h"
 #include "op/rules.h"
@@ -71,10 +70,8 @@ static int add_step(tracing *job, mx_call *call) {
 }
 
 static bool stays_whole(const tracing *job, const mx_op *op) {
-  for (int i = 0; i < job->request->whole_count && !job->opened; i++)
-    if (strcmp(job->request->whole[i], op->name) == 0)
-      return true;
-  return false;
+  return !job->opened &&
+         mx_names_index(job->request->whole, job->request->whole_count, op->name) >= 0;
 }
 
 static int emit(mx_builder *b, const mx_kernel *kernel, mx_call *call) {

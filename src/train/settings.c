@@ -109,13 +109,6 @@ void mx_names_free(mx_names *names) {
   *names = (mx_names){0};
 }
 
-int mx_names_index(char *const *names, int count, const char *name) {
-  for (int i = 0; i < count; i++)
-    if (strcmp(names[i], name) == 0)
-      return i;
-  return -1;
-}
-
 int mx_names_refuse(const char *noun, const char *name, char *const *names, int count) {
   char choices[600] = "none";
   for (int i = 0, used = 0; i < count && used < (int)sizeof choices; i++)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/names.h"
 #include "op/params.h"
 
 typedef struct {
@@ -44,9 +45,6 @@ typedef MX_LIST(char *) mx_names;
 int mx_names_split(const char *text, mx_names *names);
 int mx_names_add(mx_names *names, const char *name, size_t length);
 void mx_names_free(mx_names *names);
-
-// The place of `name`, or -1.
-int mx_names_index(char *const *names, int count, const char *name);
 
 // Fails with "there is no NOUN 'NAME'" and the choices.
 int mx_names_refuse(const char *noun, const char *name, char *const *names, int count);

@@ -1,5 +1,6 @@
 // MX*CachedOp*.
 #include "exec/cached_op.h"
+#include "base/names.h"
 
 #include <string.h>
 
@@ -8,12 +9,9 @@
 
 // Every graph is planned in full, whatever these say.
 static int check_hint(const char *key) {
-  static const char *const hints[] = {"static_alloc", "static_shape",      "inline_limit",
-                                      "is_dynamic",   "forward_bulk_size", "backward_bulk_size",
-                                      "data_indices", "param_indices"};
-  for (int i = 0; i < MX_COUNT(hints); i++)
-    if (strcmp(hints[i], key) == 0)
-      return 0;
+  if (MX_IS_ONE_OF(key, "static_alloc", "static_shape", "inline_limit", "is_dynamic",
+                   "forward_bulk_size", "backward_bulk_size", "data_indices", "param_indices"))
+    return 0;
   return mx_fail("CachedOp has no flag '%s'", key);
 }
 
