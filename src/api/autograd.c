@@ -34,8 +34,7 @@ mx_status mx_api_set_gradient_fresh(mx_array *self, bool fresh) {
 mx_status mx_api_backward(mx_arrays heads, mx_arrays head_gradients, bool keep_tape,
                           bool training) {
   MX_PROFILE_CALL("MXAutogradBackwardEx");
-  mx_builder b = mx_eager_builder();
-  b.record = NULL;
+  mx_builder b = mx_unrecorded_builder();
   mx_modes outer = *mx_thread_modes();
   mx_thread_modes()->training = training;
   mx_tape_backward(&b, &(mx_backward){heads, head_gradients, keep_tape});

@@ -225,7 +225,7 @@ int MXTrainModelBind(TrainModelHandle model, int num_inputs, const MXTrainInput 
                      int for_training) {
   MX_NEED_HANDLE(MODEL, model);
   MX_NEED(inputs);
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = mx_named_arrays_held(&b, MX_MAX(num_inputs, 0));
   for (int i = 0; i < list.count && !b.failed; i++) {
     list.names[i] = (char *)inputs[i].name;

@@ -92,6 +92,12 @@ mx_builder mx_eager_builder(void) {
                       .np_shape = modes->np_shape || np_shape_globally};
 }
 
+mx_builder mx_unrecorded_builder(void) {
+  mx_builder b = mx_eager_builder();
+  b.record = NULL;
+  return b;
+}
+
 // Only the builder holds it.
 static bool is_alone(const mx_array *array) {
   return array->object.references == 1 && array->storage->object.references == 1;

@@ -16,6 +16,8 @@ bool mx_np_shape_globally(void);
 
 // A builder in the calling thread's modes.
 mx_builder mx_eager_builder(void);
+// The same, but it records nothing.
+mx_builder mx_unrecorded_builder(void);
 
 // Runs an operator for a user. Its visible outputs are written into `targets` if there are any.
 // Otherwise they are new arrays that share no memory with the inputs, in `results`.

@@ -238,7 +238,7 @@ static void deliver(mx_builder *b, mx_transfers pulls) {
 
 int mx_kvstore_pushpull(mx_kvstore *store, mx_args keys, mx_arrays values, mx_args out_keys,
                         mx_arrays out) {
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_transfers pushes = list_transfers(&b, store, keys, values);
   mx_transfers pulls = list_transfers(&b, store, out_keys, out);
   mx_builder_check(&b, b.failed || check_pushes(pushes));
@@ -261,7 +261,7 @@ int mx_kvstore_pull(mx_kvstore *store, mx_args keys, mx_arrays out) {
 }
 
 int mx_kvstore_pull_dense(mx_kvstore *store, mx_args keys, mx_arrays out) {
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_transfers pulls = list_transfers(&b, store, keys, out);
   int wanted = 0;
   for (int i = 0; i < pulls.count; i++) {
@@ -294,7 +294,7 @@ static int list_row_pull(mx_kvstore *store, const mx_arg *key, mx_array **out, m
 }
 
 int mx_kvstore_pull_rows(mx_kvstore *store, mx_args keys, mx_arrays out, mx_arrays rows) {
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   if (mx_builder_check(&b, check_pairs(keys, out)) && rows.count != out.count)
     mx_builder_fail(&b, "there are %d row_ids for %d arrays", rows.count, out.count);
   mx_transfers pulls = {mx_builder_alloc(&b, keys.count, sizeof *pulls.items), keys.count};
@@ -308,7 +308,7 @@ int mx_kvstore_pull_rows(mx_kvstore *store, mx_args keys, mx_arrays out, mx_arra
 }
 
 int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values) {
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_transfers list = list_transfers(&b, store, keys, values);
   for (int i = 0; i < list.count && !b.failed && !mx_kvstore_is_async(store); i++) {
     mx_entry *entry = list.items[i].entry;
@@ -321,7 +321,7 @@ int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values) {
 }
 
 int mx_kvstore_init(mx_kvstore *store, mx_args keys, mx_arrays values) {
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_builder_check(&b, check_pairs(keys, values));
   if (store->peers && b.failed)
     store->peers->refuse(store->peers);

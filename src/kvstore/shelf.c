@@ -56,12 +56,6 @@ int mx_shelf_set_updater(mx_shelf *shelf, mx_updater updater) {
   return 0;
 }
 
-mx_builder mx_store_builder(void) {
-  mx_builder b = mx_eager_builder();
-  b.record = NULL;
-  return b;
-}
-
 static bool each_has_its_own_gpu(mx_arrays arrays) {
   uint64_t seen = 0;
   for (int i = 0; i < arrays.count; i++) {

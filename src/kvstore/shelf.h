@@ -2,8 +2,8 @@
 // store, since other workers may go on using a shard after its own worker has dropped the store.
 #pragma once
 
+#include "exec/eager.h"
 #include "kvstore/entries.h"
-#include "op/builder.h"
 
 typedef struct {
   mx_object object;
@@ -32,9 +32,6 @@ typedef struct {
   mx_transfer *items;
   int count;
 } mx_transfers;
-
-// An eager builder that records nothing.
-mx_builder mx_store_builder(void);
 
 // The sum of arrays of one shape and dtype, on the first one's device. It may be that array.
 mx_array *mx_shelf_sum(mx_builder *b, const mx_shelf *shelf, mx_arrays arrays);

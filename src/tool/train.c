@@ -165,7 +165,7 @@ static int make_metrics(training *job, const mx_command_line *line) {
 static int keep_share(training *job, int64_t *samples) {
   int64_t workers = mx_model_worker_count(job->model), share = (*samples + workers - 1) / workers;
   int64_t begin = MX_MIN(mx_model_rank(job->model) * share, *samples - share);
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   for (int i = 0; workers > 1 && i < job->data.count; i++) {
     mx_array *all = job->data.arrays[i], *rows = mx_rows_of(&b, all, begin, begin + share);
     rows = mx_copy_as(&b, rows, all->dtype, MX_HOST);
@@ -202,7 +202,7 @@ static int check_weights(mx_model *model) {
   MX_TRY(mx_model_get_params(model, &weights));
   int status = 0;
   for (int i = 0; !status && i < weights.count; i++) {
-    mx_builder b = mx_train_builder();
+    mx_builder b = mx_unrecorded_builder();
     const double *values = mx_doubles_of(&b, weights.arrays[i]);
     for (int64_t k = 0; !b.failed && k < mx_array_size(weights.arrays[i]); k++)
       if (!isfinite(values[k]))

@@ -42,7 +42,7 @@ static int reset(void *context) {
   self->done = 0;
   for (int64_t i = 0; i < self->samples; i++)
     ((int64_t *)self->order->data)[i] = i;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   if (self->options->shuffle)
     mx_assign(&b, self->order, mx_op__shuffle(&b, self->order));
   return mx_builder_close(&b);
@@ -58,7 +58,7 @@ static int next(void *context, MXTrainArrays *batch, int64_t *pad) {
   if (mx_is(last, "keep"))
     size = real;
 
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_array *rows = mx_builder_hold(&b, mx_array_new(&MX_SHAPE(size), MX_INT64, MX_HOST));
   for (int64_t i = 0; rows && i < size; i++) // padding starts the pass over
     ((int64_t *)rows->data)[i] = ((int64_t *)self->order->data)[(self->done + i) % self->samples];

@@ -2,8 +2,6 @@
 
 #include "ops/shape.h"
 
-#include "exec/eager.h"
-
 int mx_named_arrays_new(mx_named_arrays *list, int count) {
   *list = (mx_named_arrays){MX_NEW(mx_array *, count), MX_NEW(char *, count), count};
   if (list->arrays && list->names)
@@ -27,12 +25,6 @@ int mx_named_arrays_share(mx_named_arrays *list, const mx_named_arrays *source) 
       return -1;
     }
   return 0;
-}
-
-mx_builder mx_train_builder(void) {
-  mx_builder b = mx_eager_builder();
-  b.record = NULL;
-  return b;
 }
 
 void mx_apply_into(mx_builder *b, mx_array *target, const mx_op *op, const void *params,

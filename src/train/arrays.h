@@ -2,7 +2,7 @@
 #pragma once
 
 #include "array/array_file.h"
-#include "op/builder.h"
+#include "exec/eager.h"
 
 // Arrays whose `names` may be NULL. mx_array_file_free releases a list that owns its items.
 typedef mx_array_file mx_named_arrays;
@@ -12,9 +12,6 @@ int mx_named_arrays_new(mx_named_arrays *list, int count);
 
 // An owning list of new handles on the same elements, with the same names or none.
 int mx_named_arrays_share(mx_named_arrays *list, const mx_named_arrays *source);
-
-// An eager builder that records nothing, whatever the calling thread's modes.
-mx_builder mx_train_builder(void);
 
 // Calls an operator whose result replaces the elements of `target`, in place where it can.
 void mx_apply_into(mx_builder *b, mx_array *target, const mx_op *op, const void *params,

@@ -138,7 +138,7 @@ static int bind(mx_model *model, mx_arrays inputs, bool for_training, bool keep_
 }
 
 int mx_model_bind(mx_model *model, const mx_named_arrays *inputs, bool for_training) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays ordered = mx_model_order_inputs(&b, model, inputs);
   mx_builder_check(&b, b.failed || bind(model, ordered, for_training, false));
   return mx_builder_close(&b);
@@ -154,7 +154,7 @@ static bool suits(const mx_model_binding *bound, mx_arrays inputs, bool training
 }
 
 int mx_model_adapt(mx_model *model, const mx_named_arrays *batch, bool training) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays inputs = mx_model_order_inputs(&b, model, batch);
   for (int i = model->data_count; training && i < inputs.count; i++)
     if (!inputs.items[i] && mx_model_find(model, model->input_names.items[i]))

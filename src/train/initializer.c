@@ -271,7 +271,7 @@ int mx_initializer_fill(const mx_initializer *initializer, const char *name, mx_
                    name);
   if (mx_array_size(array) == 0)
     return 0;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   b.device = array->device;
   b.np_shape = true; // the array's shape is taken as it is
   mx_assign(&b, array, values(&b, initializer->options, array));

@@ -204,7 +204,7 @@ int mx_train_loop_outputs(const mx_train_loop *loop, mx_named_arrays *outputs) {
   if (!loop->keeps_outputs)
     return mx_fail("only a prediction keeps its outputs");
   const mx_named_arrays *batches = loop->outputs.items;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays joined = mx_named_arrays_held(&b, loop->outputs.count ? batches->count : 0);
   mx_arrays parts = mx_builder_list(&b, loop->outputs.count, NULL);
   for (int i = 0; i < joined.count && !b.failed; i++) {

@@ -120,7 +120,7 @@ static double value_of(const mx_measure *measure, const mx_tally *tally) {
 static int update_draft(item *one, const mx_named_arrays *all_labels,
                         const mx_named_arrays *all_outputs) {
   const mx_measure *measure = one->measure;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   b.np_shape = true; // shapes are taken as they are
   mx_arrays labels = choose(&b, "label", &one->labels, all_labels);
   mx_arrays outputs = choose(&b, "output", &one->outputs, all_outputs);

@@ -141,7 +141,7 @@ static int check_update(const mx_weight_record *kept, const mx_array *gradient,
 
 // Ties a record to its weight. States from a file must fit it, and move to its device.
 static int adopt_weight(mx_weight_record *kept, const mx_array *weight, mx_dtype state_dtype) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   for (int k = 0; k < MX_KEPT_ARRAYS && !b.failed; k++) {
     mx_array *loaded = kept->states[k];
     if (!loaded)
@@ -191,7 +191,7 @@ int mx_optimizer_update(mx_optimizer *optimizer, int index, mx_array *gradient, 
   if (kept->shape.ndim < 0)
     MX_TRY(adopt_weight(kept, weight, widens ? MX_FLOAT32 : weight->dtype));
 
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   b.device = weight->device;
   b.np_shape = weight->shape.ndim == 0 || mx_array_size(weight) == 0;
   mx_array **master = &kept->states[MX_MASTER];

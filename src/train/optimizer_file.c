@@ -56,14 +56,14 @@ static void replace_with_copies(mx_builder *b, mx_named_arrays *list) {
 }
 
 int mx_optimizer_save(const mx_optimizer *optimizer, const char *path) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = list_memory(&b, optimizer);
   mx_builder_check(&b, b.failed || mx_array_file_save(path, &list, true));
   return mx_builder_close(&b);
 }
 
 int mx_optimizer_get_states(const mx_optimizer *optimizer, mx_named_arrays *states) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = list_memory(&b, optimizer);
   replace_with_copies(&b, &list);
   return mx_named_arrays_finish(&b, &list, states);
@@ -135,7 +135,7 @@ int mx_optimizer_load(mx_optimizer *optimizer, const char *path) {
 }
 
 int mx_optimizer_set_states(mx_optimizer *optimizer, const mx_named_arrays *states) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays arrays = mx_builder_list(&b, states->count, states->arrays);
   mx_named_arrays own = {arrays.items, states->names, arrays.count};
   replace_with_copies(&b, &own);

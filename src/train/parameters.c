@@ -66,7 +66,7 @@ int mx_model_set_params(mx_model *model, const mx_named_arrays *params, bool all
   if (params->count && !params->names)
     return mx_fail("the parameters have no names");
   // Whatever can fail comes first.
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays values = mx_builder_list(&b, model->variable_count, NULL);
   for (int i = 0; i < params->count && !b.failed; i++) {
     const mx_model_variable *variable = find_parameter(model, params->names[i]);
@@ -96,7 +96,7 @@ int mx_model_set_params(mx_model *model, const mx_named_arrays *params, bool all
 
 int mx_model_average_states(mx_model *model) {
   const mx_model_binding *bound = &model->bound;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   for (int i = 0; bound->count > 1 && i < model->variable_count; i++) {
     const mx_model_variable *variable = &model->variables[i];
     if (variable->role != MX_ROLE_STATE)
@@ -134,7 +134,7 @@ static mx_named_arrays list_params(mx_builder *b, mx_model *model) {
 }
 
 int mx_model_get_params(mx_model *model, mx_named_arrays *params) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = list_params(&b, model);
   for (int i = 0; i < list.count; i++)
     list.arrays[i] = mx_copy_as(&b, list.arrays[i], list.arrays[i]->dtype, MX_HOST);
@@ -142,7 +142,7 @@ int mx_model_get_params(mx_model *model, mx_named_arrays *params) {
 }
 
 int mx_model_save(mx_model *model, const char *prefix, int epoch) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = list_params(&b, model);
   mx_builder_check(&b, b.failed || mx_checkpoint_save(prefix, epoch, model->graph.symbol, &list));
   return mx_builder_close(&b);

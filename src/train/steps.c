@@ -13,7 +13,7 @@ static int check_stage(const mx_model *model, unsigned stage, const char *what) 
 }
 
 static void keep_labels(mx_builder *b, mx_model *model, mx_arrays inputs) {
-  mx_builder own = mx_train_builder();
+  mx_builder own = mx_unrecorded_builder();
   mx_named_arrays labels = mx_named_arrays_held(&own, inputs.count);
   labels.count = 0;
   for (int i = model->data_count; i < inputs.count && !own.failed; i++)
@@ -31,7 +31,7 @@ int mx_model_forward(mx_model *model, const mx_named_arrays *batch, bool trainin
   MX_TRY(training && mx_model_share_start(model));
   model->stage = MX_STAGE_IDLE;
   const mx_model_binding *bound = &model->bound;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays inputs = mx_model_order_inputs(&b, model, batch);
   keep_labels(&b, model, inputs);
   for (int r = 0; r < bound->count && !b.failed; r++) {
@@ -97,7 +97,7 @@ int mx_model_backward(mx_model *model, mx_arrays head_gradients) {
   if (head_gradients.count && head_gradients.count != model->output_names.count)
     return mx_fail("there are %d gradients for %d outputs", head_gradients.count,
                    model->output_names.count);
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_arrays shares = mx_builder_list(&b, head_gradients.count, NULL);
   for (int r = 0; r < bound->count && !b.failed; r++) {
     for (int i = 0; i < shares.count; i++)
@@ -144,7 +144,7 @@ static int get_gradients(mx_model *model, bool of_inputs, mx_named_arrays *gradi
     return mx_fail("only a model with inputs_need_grad keeps the gradients of its inputs");
   MX_TRY(check_stage(model, MX_STAGE_BACKWARD, "reading the gradients"));
   mx_arrays all = model->bound.replicas[0].executor->gradients;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = mx_named_arrays_held(&b, all.count);
   list.count = 0;
   for (int i = 0; i < (of_inputs ? model->data_count : all.count) && !b.failed; i++) {
@@ -195,7 +195,7 @@ static mx_named_arrays join_outputs(mx_builder *b, const mx_model *model, int64_
 }
 
 int mx_model_get_outputs(mx_model *model, int64_t pad, mx_named_arrays *outputs) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = join_outputs(&b, model, pad, true);
   return mx_named_arrays_finish(&b, &list, outputs);
 }
@@ -212,7 +212,7 @@ static mx_named_arrays real_labels(mx_builder *b, const mx_model *model, int64_t
 }
 
 static int get_labels(const mx_model *model, int64_t pad, mx_named_arrays *labels) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays list = real_labels(&b, model, pad);
   for (int i = 0; i < list.count && !b.failed; i++)
     list.arrays[i] = mx_copy_as(&b, list.arrays[i], list.arrays[i]->dtype, MX_HOST);
@@ -239,7 +239,7 @@ int mx_model_get_arrays(mx_model *model, const char *which, int64_t pad, mx_name
 }
 
 int mx_model_update_metric(mx_model *model, mx_metric *metric, int64_t pad) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_named_arrays outputs = join_outputs(&b, model, pad, false);
   mx_named_arrays labels = real_labels(&b, model, pad);
   mx_builder_check(&b, b.failed || mx_metric_update(metric, &labels, &outputs));

@@ -38,7 +38,7 @@ static void spread_all(const mx_model *model, bool only_trained) {
 int mx_model_share_start(mx_model *model) {
   if (!model->workers || model->shared)
     return 0;
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   keyed all = new_keyed(&b, model->variable_count);
   for (int i = 0; i < model->variable_count; i++)
     if (model->variables[i].role != MX_ROLE_INPUT)
@@ -53,7 +53,7 @@ int mx_model_share_start(mx_model *model) {
 // Pushes the gradients of the first `replicas`, and pulls into the first one's gradients or
 // weights.
 static int exchange(const mx_model *model, int replicas, bool pulls_weights) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   keyed pushed = new_keyed(&b, model->variable_count * replicas);
   keyed pulled = new_keyed(&b, model->variable_count);
   const mx_executor *first = model->bound.replicas[0].executor;

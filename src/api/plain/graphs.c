@@ -120,7 +120,7 @@ mx_status mx_api_executor_new(mx_symbol *graph, int device_type, int device_id,
                               mx_strings value_names, mx_arrays values, mx_strings gradient_names,
                               mx_arrays gradients, mx_strings requests, const char *other_request,
                               mx_executor **result) {
-  mx_builder b = mx_train_builder();
+  mx_builder b = mx_unrecorded_builder();
   mx_c_variables variables;
   const mx_graph *open = &variables.graph;
   mx_builder_check(&b, mx_c_variables_open(&variables, graph));

@@ -223,7 +223,7 @@ static void exchange(mx_builder *b, mx_peers *peers, mx_transfers pushes, mx_tra
   mx_channel *channel = (mx_channel *)peers;
   if (!pushes.count || !mx_builder_check(b, mx_world_enter(NULL)))
     return;
-  mx_builder talk = mx_store_builder();
+  mx_builder talk = mx_unrecorded_builder();
   sum_over_workers(&talk, channel, pushes);
   mx_world_leave();
   for (int i = 0; i < pushes.count && !talk.failed; i++)
@@ -237,7 +237,7 @@ static void exchange(mx_builder *b, mx_peers *peers, mx_transfers pushes, mx_tra
 static void init(mx_builder *b, mx_peers *peers, mx_args keys, mx_arrays values) {
   if (!mx_builder_check(b, mx_world_enter(NULL)))
     return;
-  mx_builder talk = mx_store_builder();
+  mx_builder talk = mx_unrecorded_builder();
   mx_channel_init(&talk, (mx_channel *)peers, keys, values);
   mx_world_leave();
   mx_builder_check(b, mx_world_close_builder(&talk));

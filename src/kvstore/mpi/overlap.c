@@ -108,7 +108,7 @@ static void start_full_buckets(mx_overlap *self) {
 // A failure only leaves the work to the push.
 static bool take(mx_overlap *self, int slot, const mx_array *value) {
   key_state *key = &self->keys[slot];
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   if (self->eager)
     mx_buckets_fill(&b, self->buckets, slot, (mx_array *)value, key->seen > 0);
   if (mx_builder_close(&b))

@@ -115,7 +115,7 @@ typedef struct {
 
 static int write_reply(FILE *stream, const void *context) {
   const errand *job = context;
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   for (message rest = job->request; rest.size && !b.failed; mx_builder_rewind(&b, 0, NULL, 0))
     serve_item(&b, job->channel, &rest, stream);
   if (mx_builder_close(&b)) {
@@ -190,7 +190,7 @@ static void write_push(mx_builder *b, FILE *stream, const mx_shelf *shelf,
 
 static int write_request(FILE *stream, const void *context) {
   const asking *call = context;
-  mx_builder b = mx_store_builder();
+  mx_builder b = mx_unrecorded_builder();
   for (int i = 0; i < call->pushes.count; i++)
     if (call->pushes.items[i].entry->owner == call->owner) {
       write_push(&b, stream, call->channel->shelf, &call->pushes.items[i]);
@@ -274,7 +274,7 @@ static void init(mx_builder *b, mx_peers *peers, mx_args keys, mx_arrays values)
   mx_channel *channel = (mx_channel *)peers;
   if (!mx_builder_check(b, mx_world_enter(NULL)))
     return;
-  mx_builder talk = mx_store_builder();
+  mx_builder talk = mx_unrecorded_builder();
   mx_channel_init(&talk, channel, keys, values);
   for (int i = 0; i < keys.count && !talk.failed; i++) {
     mx_entry *entry = mx_entries_find(&channel->shelf->entries, &keys.items[i], values.items[i]);
