@@ -32,6 +32,10 @@ static inline mx_arrays mx_c_arrays(NDArrayHandle *handles, int64_t count) {
   return (mx_arrays){(mx_array **)handles, (int)count};
 }
 
+static inline mx_strings mx_c_strings(const char **items, int64_t count) {
+  return (mx_strings){(char **)items, (int)count};
+}
+
 // The array, or NULL if it is NULL or has no elements.
 static inline mx_array *mx_c_optional(mx_array *array) {
   return array && array->storage ? array : NULL;

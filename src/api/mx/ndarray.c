@@ -177,8 +177,7 @@ int MXNDArraySave(const char *fname, uint32_t num_args, NDArrayHandle *args, con
   MX_NEED_ARRAYS(args, num_args);
   uint32_t key_count = keys ? num_args : 0;
   MX_NEED_ITEMS(keys, key_count);
-  return mx_api_arrays_save(fname, mx_c_arrays(args, num_args),
-                            (mx_strings){(char **)keys, (int)key_count});
+  return mx_api_arrays_save(fname, mx_c_arrays(args, num_args), mx_c_strings(keys, key_count));
 }
 
 static int give_file(mx_arrays arrays, mx_strings names, uint32_t *out_size,

@@ -7,8 +7,6 @@
 #include "graph/quantize.h"
 #include "mxnet/c_api_test.h"
 
-#define STRINGS(items, count) ((mx_strings){(char **)(items), (int)(count)})
-
 static int give_symbol(mx_symbol *symbol, SymbolHandle *result) {
   *result = symbol;
   return symbol ? 0 : -1;
@@ -24,17 +22,17 @@ int MXQuantizeSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle, cons
                      const char ***out_calib_names) {
   MX_NEED_SYMBOL(sym_handle);
   MX_NEED(ret_sym_handle, dev_type, quantized_dtype, quantize_mode, quantize_granularity,
-          out_num_calib_names, (void *)out_calib_names);
+          out_num_calib_names, out_calib_names);
   MX_NEED_ITEMS(excluded_sym_names, num_excluded_sym_names);
   MX_NEED_ITEMS(excluded_op_names, num_excluded_op_names);
   MX_NEED_ITEMS(offline_params, num_offline);
   mx_symbol *quantized;
   mx_strings names;
   MX_TRY(mx_api_symbol_quantize(sym_handle, quantized_dtype, quantize_mode, quantize_granularity,
-                                STRINGS(excluded_sym_names, num_excluded_sym_names),
-                                STRINGS(excluded_op_names, num_excluded_op_names),
-                                STRINGS(offline_params, num_offline), (mx_ints){0}, (mx_shapes){0},
-                                calib_quantize, &quantized, &names));
+                                mx_c_strings(excluded_sym_names, num_excluded_sym_names),
+                                mx_c_strings(excluded_op_names, num_excluded_op_names),
+                                mx_c_strings(offline_params, num_offline), (mx_ints){0},
+                                (mx_shapes){0}, calib_quantize, &quantized, &names));
   if (mx_c_give_strings(MX_C_SYMBOL_NAMES, names, out_num_calib_names, out_calib_names) == 0)
     return give_symbol(quantized, ret_sym_handle);
   mx_release(quantized);
@@ -53,7 +51,8 @@ int MXSetCalibTableToQuantizedSymbol(SymbolHandle qsym_handle, uint32_t num_laye
   MX_TRY(!ranges);
   for (uint32_t i = 0; i < num_layers; i++)
     ranges[i] = (mx_range){low_quantiles[i], high_quantiles[i]};
-  mx_symbol *result = mx_quantize_set_ranges(qsym_handle, STRINGS(layer_names, num_layers), ranges);
+  mx_symbol *result =
+      mx_quantize_set_ranges(qsym_handle, mx_c_strings(layer_names, num_layers), ranges);
   free(ranges);
   return give_symbol(result, ret_sym_handle);
 }
@@ -113,9 +112,8 @@ int MXOptimizeForBackend(
     char ***new_aux_names_handle) {
   (void)dev_type;
   MX_NEED_SYMBOL(sym_handle);
-  MX_NEED(backend_name, ret_sym_handle, new_args_cnt, (void *)new_args_handle,
-          (void *)new_arg_names_handle, new_aux_cnt, (void *)new_aux_handle,
-          (void *)new_aux_names_handle);
+  MX_NEED(backend_name, ret_sym_handle, new_args_cnt, new_args_handle, new_arg_names_handle,
+          new_aux_cnt, new_aux_handle, new_aux_names_handle);
   MX_ALLOW_HANDLES(ARRAY, in_args_handle, args_len);
   MX_ALLOW_HANDLES(ARRAY, in_aux_handle, aux_len);
   MX_NEED_ITEMS(keys, num_options);
@@ -152,15 +150,16 @@ int MXBuildSubgraphByOpNames(SymbolHandle sym_handle, const char *prop_name, uin
   MX_NEED_SYMBOL(sym_handle);
   MX_NEED(prop_name, ret_sym_handle);
   MX_NEED_ITEMS(op_names, num_ops);
-  return give_symbol(mx_partition_by_operators(sym_handle, prop_name, STRINGS(op_names, num_ops)),
-                     ret_sym_handle);
+  return give_symbol(
+      mx_partition_by_operators(sym_handle, prop_name, mx_c_strings(op_names, num_ops)),
+      ret_sym_handle);
 }
 
 static int set_operators(const char *prop_name, bool in_executors, uint32_t num_ops,
                          const char **op_names) {
   MX_NEED(prop_name);
   MX_NEED_ITEMS(op_names, num_ops);
-  return mx_partition_set_operators(prop_name, in_executors, STRINGS(op_names, num_ops));
+  return mx_partition_set_operators(prop_name, in_executors, mx_c_strings(op_names, num_ops));
 }
 
 int MXSetSubgraphPropertyOpNames(const char *prop_name, uint32_t num_ops, const char **op_names) {

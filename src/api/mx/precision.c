@@ -2,10 +2,6 @@
 #include "api/mx/arguments.h"
 #include "op/builder.h"
 
-static mx_strings strings(const char **items, uint32_t count) {
-  return (mx_strings){(char **)items, (int)count};
-}
-
 // An operator, its parameter and a value, for each value.
 static mx_strings spell_conditions(mx_builder *owner, uint32_t count, const int *starts,
                                    const char **ops, const char **params, const char **values) {
@@ -23,7 +19,7 @@ static mx_strings spell_conditions(mx_builder *owner, uint32_t count, const int 
       words[used++] = params[i];
       words[used++] = values[k];
     }
-  return strings(words, used);
+  return mx_c_strings(words, used);
 }
 
 int MXReducePrecisionSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handle,
@@ -61,14 +57,14 @@ int MXReducePrecisionSymbol(SymbolHandle sym_handle, SymbolHandle *ret_sym_handl
   for (int i = 0; dtypes.items && i < dtypes.count; i++)
     dtypes.items[i] = arg_type_data[i];
   if (!owner.failed)
-    mx_builder_check(&owner,
-                     mx_api_amp_convert(sym_handle, *target_dtype,
-                                        strings(target_dtype_op_names, num_target_dtype_op_names),
-                                        strings(fp32_op_names, num_fp32_op_names),
-                                        strings(widest_dtype_op_names, num_widest_dtype_op_names),
-                                        conditions, strings(excluded_symbols, num_excluded_symbols),
-                                        strings(model_param_names, num_model_params),
-                                        strings(arg_names, num_args), dtypes, cast_optional_params,
-                                        (mx_symbol **)ret_sym_handle));
+    mx_builder_check(
+        &owner, mx_api_amp_convert(sym_handle, *target_dtype,
+                                   mx_c_strings(target_dtype_op_names, num_target_dtype_op_names),
+                                   mx_c_strings(fp32_op_names, num_fp32_op_names),
+                                   mx_c_strings(widest_dtype_op_names, num_widest_dtype_op_names),
+                                   conditions, mx_c_strings(excluded_symbols, num_excluded_symbols),
+                                   mx_c_strings(model_param_names, num_model_params),
+                                   mx_c_strings(arg_names, num_args), dtypes, cast_optional_params,
+                                   (mx_symbol **)ret_sym_handle));
   return mx_builder_close(&owner);
 }

@@ -15,8 +15,8 @@ int MXRtcCudaModuleCreate(const char *source, int num_options, const char **opti
   MX_NEED(source, out);
   MX_NEED_ITEMS(options, num_options);
   MX_NEED_ITEMS(exports, num_exports);
-  *out = mx_user_module_new(source, (mx_strings){(char **)options, num_options},
-                            (mx_strings){(char **)exports, num_exports});
+  *out = mx_user_module_new(source, mx_c_strings(options, num_options),
+                            mx_c_strings(exports, num_exports));
   return *out ? 0 : -1;
 }
 
