@@ -1,4 +1,4 @@
-// mx_quantize.
+// mx_quantize: chooses the nodes, and replaces them with conversions where floats meet bytes.
 #include "graph/quantize.h"
 
 #include <string.h>

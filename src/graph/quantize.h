@@ -2,7 +2,6 @@
 // The nodes and their names are MXNet 1.9.1's; docs/quantization.md describes them.
 #pragma once
 
-#include "graph/made_op.h"
 #include "graph/rewrite.h"
 
 typedef struct {
@@ -30,10 +29,6 @@ mx_symbol *mx_quantize_set_ranges(mx_symbol *symbol, mx_strings names, const mx_
 // Read and write the attributes min_calib_range and max_calib_range.
 bool mx_range_of(const mx_node *node, mx_range *range);
 void mx_range_state(mx_rewrite *job, mx_attributes *attributes, mx_range range);
-
-static inline bool mx_node_is_fused(const mx_node *node) {
-  return node->op && mx_op_is_fused(node->op->name);
-}
 
 // Fails the job if any node has a reason, and names those nodes. `reasons` has one or NULL for
 // each.

@@ -23,6 +23,10 @@ bool mx_node_is_among(const mx_node *node, mx_strings ops) {
   return false;
 }
 
+bool mx_node_is_fused(const mx_node *node) {
+  return node->op && mx_op_is_fused(node->op->name);
+}
+
 bool mx_node_flag(const mx_node *node, const char *key) {
   const char *value = mx_attributes_get(&node->attributes, key);
   return value && (strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0);

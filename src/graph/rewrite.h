@@ -64,5 +64,7 @@ mx_symbol *mx_node_subgraph(const mx_node *node);
 bool mx_node_is(const mx_node *node, const char *op);
 // Whether it has one of these names or aliases.
 bool mx_node_is_among(const mx_node *node, mx_strings ops);
+// Whether it is one of the _sg_mkldnn_* operators.
+bool mx_node_is_fused(const mx_node *node);
 // Whether an attribute is there, and is true.
 bool mx_node_flag(const mx_node *node, const char *key);

@@ -1,5 +1,5 @@
 // The rules of an operator about its inputs, shapes and dtypes, applied to arrays that are fully
-// known. graph/infer.c builds inference with unknowns on the same rules.
+// known. graph/infer.h builds inference with unknowns on the same rules.
 #pragma once
 
 #include "op/builder.h"

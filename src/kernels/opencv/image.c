@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "kernels/opencv/loader.h"
@@ -44,12 +43,6 @@ int mx_image_make(mx_image_buffer *buffer, int64_t height, int64_t width, int ch
   }
   *image = mx_image_packed(buffer->data, height, width, channels, dtype);
   return buffer->data ? 0 : -1;
-}
-
-void mx_image_copy(const mx_image *from, const mx_image *to) {
-  size_t row_bytes = mx_dtype_size(from->dtype) * from->width * from->channels;
-  for (int y = 0; y < from->height; y++)
-    memcpy((char *)to->data + y * to->stride, (char *)from->data + y * from->stride, row_bytes);
 }
 
 static bool make_for_decoder(mx_image_buffer *buffer, int height, int width, int channels,

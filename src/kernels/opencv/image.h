@@ -59,9 +59,6 @@ int mx_image_check_size(int64_t height, int64_t width, int64_t channels);
 int mx_image_make(mx_image_buffer *buffer, int64_t height, int64_t width, int channels,
                   mx_dtype dtype, mx_image *image);
 
-// Copies between images of the same sizes and dtype.
-void mx_image_copy(const mx_image *from, const mx_image *to);
-
 // Loads OpenCV now, for a caller that wants to fail early.
 int mx_image_require(void);
 
