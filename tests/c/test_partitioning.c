@@ -79,6 +79,9 @@ static void test_quantization(SymbolHandle net) {
                         WORDS("fc_weight", "fc_bias"), "auto", true, "smart", "tensor-wise", &count,
                         &names));
   REQUIRE(count == 2);
+  CHECK(MXQuantizeSymbol(fused, &finished, &(int){CPU}, 0, NULL, 0, NULL, 0, NULL, "auto", true,
+                         "smart", "tensor-wise", &count, NULL) == -1);
+  CHECK(strcmp(MXGetLastError(), "out_calib_names is NULL") == 0);
   CHECK(strcmp(names[0], "data") == 0);
   CHECK(strcmp(names[1], "sg_mkldnn_fully_connected_eltwise_0_output") == 0);
   CHECK_FAILS(MXSetCalibTableToQuantizedSymbol(quantized, 2, names, FLOATS(NAN, 0), FLOATS(1, 2),
