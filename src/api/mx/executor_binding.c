@@ -1,10 +1,10 @@
 // Making executors: MXExecutorBind*, MXExecutorSimpleBind* and MXExecutorReshape*.
-#include <stdio.h>
 #include <string.h>
 
 #include "api/lists.h"
 #include "api/mx/results.h"
 #include "api/mx/variables.h"
+#include "base/names.h"
 
 // A default device, and the device of each ctx_group.
 typedef struct {
@@ -16,20 +16,15 @@ typedef struct {
 
 // The caller frees the placement's groups, even on failure.
 static int read_placement(const device_map *map, mx_placement *placement) {
-  static const char *const type_names[] = {[MX_CPU] = "cpu",
-                                           [MX_GPU] = "gpu",
-                                           [MX_CPU_PINNED] = "cpu_pinned",
-                                           [MX_CPU_SHARED] = "cpu_shared"};
   *placement = (mx_placement){map->device};
   MX_TRY(mx_device_check(map->device));
   MX_NEED_ITEMS(map->groups, map->count);
   MX_NEED_LIST(map->types, map->count);
   MX_NEED_LIST(map->ids, map->count);
   for (uint32_t i = 0; i < map->count; i++) {
-    MX_TRY(mx_device_check((mx_device){map->types[i], map->ids[i]}));
-    char text[32];
-    snprintf(text, sizeof text, "%s(%d)", type_names[map->types[i]], map->ids[i]);
-    MX_TRY(mx_attributes_set(&placement->groups, map->groups[i], text));
+    mx_device device = {map->types[i], map->ids[i]};
+    MX_TRY(mx_device_check(device));
+    MX_TRY(mx_attributes_set(&placement->groups, map->groups[i], MX_DEVICE_TEXT(device)));
   }
   return 0;
 }
@@ -227,11 +222,11 @@ typedef struct {
 // The place of the array under this name, or under "grad of" it, which is added if need be.
 static mx_array **buffer_place(buffer *self, const char *name, bool gradient) {
   char *key = mx_format("%s%s", gradient ? "grad of " : "", name);
-  for (int i = 0; key && i < self->names.count; i++)
-    if (strcmp(self->names.items[i], key) == 0) {
-      free(key);
-      return &self->arrays.items[i];
-    }
+  int place = key ? mx_names_index(self->names.items, self->names.count, key) : -1;
+  if (place >= 0) {
+    free(key);
+    return &self->arrays.items[place];
+  }
   if (mx_string_list_take(&self->names, key))
     return NULL;
   int status = MX_PUSH(&self->arrays, NULL);
