@@ -8,7 +8,7 @@
 enum { LONGEST_FIELD = 1024 };
 
 struct mx_csv {
-  mx_lines lines;
+  mx_text_lines lines;
   mx_csv_format format;
   const char *rest; // of the line, after the latest field and its delimiter; NULL at its end
   bool quoted;      // whether that field was in quotes
@@ -139,7 +139,7 @@ static int read_line(mx_csv *csv) {
 int mx_csv_next(mx_csv *csv, const void **row, int64_t *width) {
   int count = 0;
   do {
-    MX_TRY(mx_lines_next(&csv->lines));
+    MX_TRY(mx_text_lines_next(&csv->lines));
     MX_TRY(csv->lines.text && (count = read_line(csv)) < 0);
   } while (csv->lines.text && !count);
   // Passing over such a row would pair the later ones with the wrong labels.
@@ -157,7 +157,7 @@ int mx_csv_next(mx_csv *csv, const void **row, int64_t *width) {
   return 0;
 }
 
-mx_lines *mx_csv_lines(mx_csv *csv) {
+mx_text_lines *mx_csv_lines(mx_csv *csv) {
   return &csv->lines;
 }
 
@@ -178,7 +178,7 @@ mx_csv *mx_csv_open(const char *path, mx_csv_format format) {
   if (!csv)
     return NULL;
   csv->format = format;
-  if (mx_lines_open(&csv->lines, path, format.skip_rows) == 0)
+  if (mx_text_lines_open(&csv->lines, path, format.skip_rows) == 0)
     return csv;
   mx_csv_close(csv);
   return NULL;
@@ -187,7 +187,7 @@ mx_csv *mx_csv_open(const char *path, mx_csv_format format) {
 void mx_csv_close(mx_csv *csv) {
   if (!csv)
     return;
-  mx_lines_close(&csv->lines);
+  mx_text_lines_close(&csv->lines);
   free(csv->row);
   free(csv);
 }

@@ -26,7 +26,7 @@ void mx_csv_close(mx_csv *csv); // accepts NULL
 int mx_csv_next(mx_csv *csv, const void **row, int64_t *width);
 
 // Its lines, for a caller that passes over rows, or blames one.
-mx_lines *mx_csv_lines(mx_csv *csv);
+mx_text_lines *mx_csv_lines(mx_csv *csv);
 
 // The whole table, with shape (rows, columns). A file without rows is refused.
 mx_array *mx_csv_load(const char *path, mx_csv_format format);

@@ -97,17 +97,17 @@ static int read_entry(char *line, float_list *labels, double_list *precise, mx_i
 }
 
 int mx_image_list_read(const char *path, mx_image_list_visitor *visit, void *context) {
-  mx_lines lines;
+  mx_text_lines lines;
   float_list labels = {0};
   double_list precise = {0};
   mx_image_entry entry;
-  int status = mx_lines_open(&lines, path, 0);
-  while (!status && !(status = mx_lines_next_filled(&lines)) && lines.text) {
+  int status = mx_text_lines_open(&lines, path, 0);
+  while (!status && !(status = mx_text_lines_next_filled(&lines)) && lines.text) {
     entry.line = lines.number;
     if (read_entry(lines.text, &labels, &precise, &entry) || visit(context, &entry))
-      status = mx_lines_blame(&lines);
+      status = mx_text_lines_blame(&lines);
   }
-  mx_lines_close(&lines);
+  mx_text_lines_close(&lines);
   free(labels.items);
   free(precise.items);
   return status;

@@ -7,27 +7,27 @@ static int fail_in_file(const char *path) {
   return mx_fail_within("cannot read %s", path);
 }
 
-int mx_lines_blame(const mx_lines *lines) {
+int mx_text_lines_blame(const mx_text_lines *lines) {
   return mx_fail_within("cannot read %s, line %" PRId64, lines->input.path, lines->number);
 }
 
-int mx_lines_open(mx_lines *lines, const char *path, int64_t skipped) {
-  *lines = (mx_lines){0};
+int mx_text_lines_open(mx_text_lines *lines, const char *path, int64_t skipped) {
+  *lines = (mx_text_lines){0};
   mx_input *input = &lines->input;
   if (mx_input_open(input, path) || mx_input_fill(input, 3))
     return fail_in_file(path);
   if (mx_input_ready(input) >= 3 && memcmp(input->at, "\xEF\xBB\xBF", 3) == 0)
     input->at += 3;
   for (int64_t i = 0; i < skipped && lines->number == i; i++)
-    MX_TRY(mx_lines_next(lines));
+    MX_TRY(mx_text_lines_next(lines));
   return 0;
 }
 
-void mx_lines_close(mx_lines *lines) {
+void mx_text_lines_close(mx_text_lines *lines) {
   mx_input_close(&lines->input);
 }
 
-int mx_lines_seek(mx_lines *lines, int64_t offset, int64_t number) {
+int mx_text_lines_seek(mx_text_lines *lines, int64_t offset, int64_t number) {
   lines->number = number;
   return mx_input_seek(&lines->input, offset) ? fail_in_file(lines->input.path) : 0;
 }
@@ -49,7 +49,7 @@ static int measure_line(mx_input *input, size_t *length) {
   }
 }
 
-int mx_lines_next(mx_lines *lines) {
+int mx_text_lines_next(mx_text_lines *lines) {
   mx_input *input = &lines->input;
   lines->text = NULL;
   lines->length = 0;
@@ -58,7 +58,7 @@ int mx_lines_next(mx_lines *lines) {
     return 0;
   lines->number++;
   if (status)
-    return mx_lines_blame(lines);
+    return mx_text_lines_blame(lines);
   lines->text = input->at;
   char *end = input->at + lines->length;
   input->at = end + (end < input->end) + (end[0] == '\r' && end[1] == '\n');
@@ -74,9 +74,9 @@ static char *trim_blanks(char *text, size_t *length) {
   return text;
 }
 
-int mx_lines_next_filled(mx_lines *lines) {
+int mx_text_lines_next_filled(mx_text_lines *lines) {
   do {
-    MX_TRY(mx_lines_next(lines));
+    MX_TRY(mx_text_lines_next(lines));
     if (lines->text)
       lines->text = trim_blanks(lines->text, &lines->length);
   } while (lines->text && !lines->length);

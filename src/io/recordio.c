@@ -242,11 +242,11 @@ static int read_index_line(char *line, mx_record_index_visitor *visit, void *con
 }
 
 int mx_record_index_read(const char *path, mx_record_index_visitor *visit, void *context) {
-  mx_lines lines;
-  int status = mx_lines_open(&lines, path, 0);
-  while (!status && !(status = mx_lines_next_filled(&lines)) && lines.text)
+  mx_text_lines lines;
+  int status = mx_text_lines_open(&lines, path, 0);
+  while (!status && !(status = mx_text_lines_next_filled(&lines)) && lines.text)
     if (read_index_line(lines.text, visit, context))
-      status = mx_lines_blame(&lines);
-  mx_lines_close(&lines);
+      status = mx_text_lines_blame(&lines);
+  mx_text_lines_close(&lines);
   return status;
 }

@@ -23,7 +23,7 @@ typedef struct {
 
   int file;
   mx_csv *csv;
-  mx_lines libsvm, *lines; // `lines` are those of the open file
+  mx_text_lines libsvm, *lines; // `lines` are those of the open file
 } table;
 
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
 static void close_file(table *self) {
   mx_csv_close(self->csv);
   self->csv = NULL;
-  mx_lines_close(&self->libsvm);
+  mx_text_lines_close(&self->libsvm);
 }
 
 static int move_to(table *self, mark place) {
@@ -49,9 +49,9 @@ static int move_to(table *self, mark place) {
   if (self->is_csv)
     MX_TRY(!(self->csv = mx_csv_open(path, self->format)));
   else
-    MX_TRY(mx_lines_open(&self->libsvm, path, self->format.skip_rows));
+    MX_TRY(mx_text_lines_open(&self->libsvm, path, self->format.skip_rows));
   self->lines = self->is_csv ? mx_csv_lines(self->csv) : &self->libsvm;
-  return place.offset ? mx_lines_seek(self->lines, place.offset, place.line) : 0;
+  return place.offset ? mx_text_lines_seek(self->lines, place.offset, place.line) : 0;
 }
 
 static mark mark_of(const table *self) {
@@ -75,7 +75,8 @@ static bool holds_row(const table *self, const char *line) {
 // if `row` is not NULL.
 static int find_row(table *self, const void **row, int64_t *width, bool *found) {
   for (;;) {
-    MX_TRY(self->is_csv && row ? mx_csv_next(self->csv, row, width) : mx_lines_next(self->lines));
+    MX_TRY(self->is_csv && row ? mx_csv_next(self->csv, row, width)
+                               : mx_text_lines_next(self->lines));
     *found = self->lines->text;
     if (*found ? holds_row(self, self->lines->text) : self->file + 1 == self->set.files.count)
       return 0;
@@ -97,7 +98,7 @@ static int store_row(table *self, const void *row, int64_t width, void *label, v
 
 static int refuse_unpaired(const table *longer, const table *shorter) {
   mx_error_set("this row has no partner, as %s has ended", shorter->paths);
-  return mx_lines_blame(longer->lines);
+  return mx_text_lines_blame(longer->lines);
 }
 
 static int read_label_row(text_source *self, bool wanted, void *to) {
@@ -108,7 +109,8 @@ static int read_label_row(text_source *self, bool wanted, void *to) {
   MX_TRY(find_row(labels, to ? &row : NULL, &width, &found));
   if (found != wanted)
     return found ? refuse_unpaired(labels, &self->data) : refuse_unpaired(&self->data, labels);
-  return found && to && store_row(labels, row, width, NULL, to) ? mx_lines_blame(labels->lines) : 0;
+  return found && to && store_row(labels, row, width, NULL, to) ? mx_text_lines_blame(labels->lines)
+                                                                : 0;
 }
 
 // Counts off the rows of earlier parts, which keeps the labels in step and the lines numbered.
@@ -148,7 +150,7 @@ static int read_text(mx_source *source, mx_sample *sample, bool *found) {
     return 0;
   }
   if (*found && store_row(data, row, width, labels_apart ? NULL : sample->label, sample->data))
-    return mx_lines_blame(data->lines);
+    return mx_text_lines_blame(data->lines);
   sample->index = self->row++;
   if (!labels_apart && data->is_csv)
     memset(sample->label, 0,

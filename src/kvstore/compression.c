@@ -39,7 +39,7 @@ int mx_compression_parse(mx_strings settings, double *threshold) {
   return 0;
 }
 
-mx_array *mx_compression_signs(mx_builder *b, mx_entry *entry, int source, mx_array *gradient,
+mx_array *mx_compression_signs(mx_builder *b, mx_store_entry *entry, int source, mx_array *gradient,
                                double threshold) {
   if (!b->failed && !mx_dtype_in(gradient->dtype, MX_FLOATS))
     mx_builder_fail(b, "compression is for floats, not %s", mx_dtype_name(gradient->dtype));

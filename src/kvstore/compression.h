@@ -10,7 +10,7 @@ int mx_compression_parse(mx_strings settings, double *threshold);
 
 // For each element 1, -1 or 0 thresholds, in the dtype that the gradient is computed in. Each
 // `source` of the entry has a residual of its own.
-mx_array *mx_compression_signs(mx_builder *b, mx_entry *entry, int source, mx_array *gradient,
+mx_array *mx_compression_signs(mx_builder *b, mx_store_entry *entry, int source, mx_array *gradient,
                                double threshold);
 
 // A sum of signs as a gradient of the dtype.

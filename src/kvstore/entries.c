@@ -32,7 +32,7 @@ mx_array *mx_array_copy_on(const mx_array *array, mx_device device) {
 }
 
 static void free_entry(void *self) {
-  mx_entry *entry = self;
+  mx_store_entry *entry = self;
   if (entry->key.kind == MX_ARG_TEXT)
     free((void *)entry->key.text);
   mx_release(entry->value);
@@ -40,11 +40,11 @@ static void free_entry(void *self) {
   free(entry);
 }
 
-static mx_entry *new_entry(const mx_arg *key, const mx_array *value, mx_device device) {
-  mx_entry *entry = MX_NEW(mx_entry, 1);
+static mx_store_entry *new_entry(const mx_arg *key, const mx_array *value, mx_device device) {
+  mx_store_entry *entry = MX_NEW(mx_store_entry, 1);
   if (!entry)
     return NULL;
-  *entry = (mx_entry){*key, value->shape, device.type ? device : value->device};
+  *entry = (mx_store_entry){*key, value->shape, device.type ? device : value->device};
   if ((key->kind == MX_ARG_INT || (entry->key.text = mx_strdup(key->text))) &&
       (entry->value = mx_array_copy_on(value, entry->device)))
     return entry;
@@ -53,23 +53,23 @@ static mx_entry *new_entry(const mx_arg *key, const mx_array *value, mx_device d
 }
 
 // Under the lock.
-static int check_kind(const mx_entries *entries, const mx_arg *key) {
-  const mx_entry *any = entries->root ? *(mx_entry **)entries->root : NULL;
+static int check_kind(const mx_store_entries *entries, const mx_arg *key) {
+  const mx_store_entry *any = entries->root ? *(mx_store_entry **)entries->root : NULL;
   if (!any || any->key.kind == key->kind)
     return 0;
   return mx_fail("this store's keys are %s, and the two kinds cannot be mixed",
                  key->kind == MX_ARG_INT ? "strings" : "integers");
 }
 
-static int insert(mx_entries *entries, mx_entry *entry) {
+static int insert(mx_store_entries *entries, mx_store_entry *entry) {
   MX_TRY(check_kind(entries, &entry->key));
-  mx_entry **placed = (mx_entry **)tsearch(entry, &entries->root, compare_entries);
+  mx_store_entry **placed = (mx_store_entry **)tsearch(entry, &entries->root, compare_entries);
   if (!placed)
     return mx_fail("out of memory");
   return *placed == entry ? 0 : mx_fail("it is initialized twice");
 }
 
-static int insert_all(mx_entries *entries, mx_entry **added, int count) {
+static int insert_all(mx_store_entries *entries, mx_store_entry **added, int count) {
   int done = 0;
   mx_lock();
   while (done < count && insert(entries, added[done]) == 0)
@@ -80,8 +80,9 @@ static int insert_all(mx_entries *entries, mx_entry **added, int count) {
   return done < count ? mx_fail_at_key(&added[done]->key) : 0;
 }
 
-int mx_entries_add(mx_entries *entries, mx_args keys, mx_arrays values, mx_device device) {
-  mx_entry **added = MX_NEW(mx_entry *, keys.count);
+int mx_store_entries_add(mx_store_entries *entries, mx_args keys, mx_arrays values,
+                         mx_device device) {
+  mx_store_entry **added = MX_NEW(mx_store_entry *, keys.count);
   if (!added)
     return -1;
   int made = 0;
@@ -95,10 +96,11 @@ int mx_entries_add(mx_entries *entries, mx_args keys, mx_arrays values, mx_devic
   return status;
 }
 
-mx_entry *mx_entries_find(mx_entries *entries, const mx_arg *key, const mx_array *array) {
+mx_store_entry *mx_store_entries_find(mx_store_entries *entries, const mx_arg *key,
+                                      const mx_array *array) {
   mx_lock();
-  mx_entry **found = (mx_entry **)tfind(key, &entries->root, compare_entries);
-  mx_entry *entry = found ? *found : NULL;
+  mx_store_entry **found = (mx_store_entry **)tfind(key, &entries->root, compare_entries);
+  mx_store_entry *entry = found ? *found : NULL;
   if (!entry && check_kind(entries, key) == 0)
     mx_error_set("it has not been initialized");
   mx_unlock();
@@ -111,19 +113,19 @@ mx_entry *mx_entries_find(mx_entries *entries, const mx_arg *key, const mx_array
   return NULL;
 }
 
-void mx_entries_free(mx_entries *entries) {
+void mx_store_entries_free(mx_store_entries *entries) {
   tdestroy(entries->root, free_entry);
   entries->root = NULL;
 }
 
-mx_array *mx_entry_value(mx_entry *entry) {
+mx_array *mx_store_entry_value(mx_store_entry *entry) {
   mx_lock();
   mx_array *value = mx_retain(entry->value);
   mx_unlock();
   return value;
 }
 
-void mx_entry_replace(mx_entry *entry, mx_array *value) {
+void mx_store_entry_replace(mx_store_entry *entry, mx_array *value) {
   mx_lock();
   mx_array *old = entry->value;
   entry->value = mx_retain(value);

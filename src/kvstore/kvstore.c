@@ -149,7 +149,7 @@ static int check_pairs(mx_args keys, mx_arrays arrays) {
 
 // One array of a call.
 typedef struct {
-  mx_entry *entry;
+  mx_store_entry *entry;
   int position;
 } pairing;
 
@@ -167,8 +167,8 @@ static mx_transfers list_transfers(mx_builder *b, mx_kvstore *store, mx_args key
   mx_transfers list = {mx_builder_alloc(b, keys.count, sizeof *list.items)};
   mx_arrays sorted = mx_builder_list(b, keys.count, NULL);
   for (int i = 0; i < keys.count && !b->failed; i++) {
-    pairs[i] =
-        (pairing){mx_entries_find(&store->shelf->entries, &keys.items[i], arrays.items[i]), i};
+    pairs[i] = (pairing){
+        mx_store_entries_find(&store->shelf->entries, &keys.items[i], arrays.items[i]), i};
     mx_builder_check(b, !pairs[i].entry);
   }
   if (b->failed)
@@ -281,7 +281,8 @@ int mx_kvstore_pull_dense(mx_kvstore *store, mx_args keys, mx_arrays out) {
 
 static int list_row_pull(mx_kvstore *store, const mx_arg *key, mx_array **out, mx_array *rows,
                          mx_transfer *pull) {
-  *pull = (mx_transfer){mx_entries_find(&store->shelf->entries, key, *out), {out, 1}, .rows = rows};
+  *pull = (mx_transfer){
+      mx_store_entries_find(&store->shelf->entries, key, *out), {out, 1}, .rows = rows};
   MX_TRY(!pull->entry);
   if ((*out)->stype != MX_ROW_SPARSE)
     mx_error_set("rows are pulled into a row_sparse array, not a %s one",
@@ -311,10 +312,10 @@ int mx_kvstore_overwrite(mx_kvstore *store, mx_args keys, mx_arrays values) {
   mx_builder b = mx_unrecorded_builder();
   mx_transfers list = list_transfers(&b, store, keys, values);
   for (int i = 0; i < list.count && !b.failed && !mx_kvstore_is_async(store); i++) {
-    mx_entry *entry = list.items[i].entry;
+    mx_store_entry *entry = list.items[i].entry;
     mx_array *copy = mx_array_copy_on(list.items[i].arrays.items[0], entry->device);
     if (mx_builder_check(&b, !copy))
-      mx_entry_replace(entry, copy);
+      mx_store_entry_replace(entry, copy);
     mx_release(copy);
   }
   return finish(&b);
@@ -328,7 +329,8 @@ int mx_kvstore_init(mx_kvstore *store, mx_args keys, mx_arrays values) {
   else if (store->peers)
     store->peers->init(&b, store->peers, keys, values);
   else if (!b.failed)
-    mx_builder_check(&b, mx_entries_add(&store->shelf->entries, keys, values, store->shelf->home));
+    mx_builder_check(
+        &b, mx_store_entries_add(&store->shelf->entries, keys, values, store->shelf->home));
   return finish(&b);
 }
 

@@ -16,7 +16,7 @@ typedef struct mx_shared_updater {
 
 static void destroy_shelf(void *self) {
   mx_shelf *shelf = self;
-  mx_entries_free(&shelf->entries);
+  mx_store_entries_free(&shelf->entries);
   mx_release(shelf->updater);
   free(shelf);
 }
@@ -83,8 +83,8 @@ mx_array *mx_shelf_sum(mx_builder *b, const mx_shelf *shelf, mx_arrays arrays) {
   return mx_op_add_n(b, terms, .num_args = terms.count);
 }
 
-mx_array *mx_shelf_fetch(mx_builder *b, mx_entry *entry, mx_array *rows) {
-  mx_array *value = b->failed ? NULL : mx_builder_hold(b, mx_entry_value(entry));
+mx_array *mx_shelf_fetch(mx_builder *b, mx_store_entry *entry, mx_array *rows) {
+  mx_array *value = b->failed ? NULL : mx_builder_hold(b, mx_store_entry_value(entry));
   if (!value || !rows)
     return value ? value : &mx_placeholder;
   value = mx_op__sparse_retain(b, value, mx_fn_moved_to(b, rows, value->device));
@@ -93,9 +93,9 @@ mx_array *mx_shelf_fetch(mx_builder *b, mx_entry *entry, mx_array *rows) {
   return value;
 }
 
-static int run_updater(const mx_updater *updater, mx_entry *entry, const mx_array *sum) {
+static int run_updater(const mx_updater *updater, mx_store_entry *entry, const mx_array *sum) {
   // New handles, so that the updater reaches neither the history of a value nor the entry's own.
-  mx_array *value = mx_entry_value(entry);
+  mx_array *value = mx_store_entry_value(entry);
   mx_array *pushed = mx_array_alias(sum), *stored = mx_array_alias(value);
   mx_modes *modes = mx_thread_modes(), outer = *modes;
   modes->recording = false;
@@ -107,7 +107,8 @@ static int run_updater(const mx_updater *updater, mx_entry *entry, const mx_arra
   return status;
 }
 
-void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_entry *entry, mx_array *sum, bool lent) {
+void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_store_entry *entry, mx_array *sum,
+                    bool lent) {
   if (b->failed)
     return;
   mx_lock();
@@ -119,7 +120,7 @@ void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_entry *entry, mx_array *s
   if (sum && shared)
     mx_builder_check(b, run_updater(&shared->updater, entry, sum));
   else if (sum)
-    mx_entry_replace(entry, sum);
+    mx_store_entry_replace(entry, sum);
   mx_release(shared);
   if (b->failed)
     mx_fail_at_key(&entry->key);

@@ -7,7 +7,7 @@
 
 typedef struct {
   mx_object object;
-  mx_entries entries;
+  mx_store_entries entries;
   mx_device home;   // of the stored arrays; unset for the device of each one's first value
   bool uses_nccl;   // to sum arrays that are on GPUs
   double threshold; // of two-bit compression, or 0 without it
@@ -21,7 +21,7 @@ int mx_shelf_set_updater(mx_shelf *shelf, mx_updater updater);
 
 // The arrays that one call gives for one key.
 typedef struct {
-  mx_entry *entry;
+  mx_store_entry *entry;
   mx_arrays arrays;
   mx_array *value; // for a push, the sum over all workers; for a pull, what is stored
   mx_array *rows;  // the only ones that a pull wants, or NULL
@@ -37,7 +37,8 @@ typedef struct {
 mx_array *mx_shelf_sum(mx_builder *b, const mx_shelf *shelf, mx_arrays arrays);
 
 // What is stored, or with `rows` just those of it, as a row_sparse array.
-mx_array *mx_shelf_fetch(mx_builder *b, mx_entry *entry, mx_array *rows);
+mx_array *mx_shelf_fetch(mx_builder *b, mx_store_entry *entry, mx_array *rows);
 
 // Hands a sum to the updater, or without one stores it. If it is `lent`, a copy is stored.
-void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_entry *entry, mx_array *sum, bool lent);
+void mx_shelf_apply(mx_builder *b, mx_shelf *shelf, mx_store_entry *entry, mx_array *sum,
+                    bool lent);

@@ -55,14 +55,14 @@ static int make_lists(const mx_command_line *line) {
   return mx_list_images(&how);
 }
 
-static int read_packing(const mx_command_line *line, mx_packing *how) {
-  *how = (mx_packing){.root = line->operands[1],
-                      .pass_through = mx_option_count(line, "pass-through"),
-                      .center_crop = mx_option_count(line, "center-crop"),
-                      .all_labels = mx_option_count(line, "pack-label"),
-                      .skip_unreadable = mx_option_count(line, "skip-unreadable"),
-                      .extension = mx_option_text(line, "encoding", ".jpg"),
-                      .threads = mx_thread_count()};
+static int read_packing(const mx_command_line *line, mx_pack_options *how) {
+  *how = (mx_pack_options){.root = line->operands[1],
+                           .pass_through = mx_option_count(line, "pass-through"),
+                           .center_crop = mx_option_count(line, "center-crop"),
+                           .all_labels = mx_option_count(line, "pack-label"),
+                           .skip_unreadable = mx_option_count(line, "skip-unreadable"),
+                           .extension = mx_option_text(line, "encoding", ".jpg"),
+                           .threads = mx_thread_count()};
   MX_TRY(refuse_options(line, OPTIONS("exts", "chunks", "train-ratio", "test-ratio"),
                         "without --list"));
   MX_TRY(how->pass_through &&
@@ -102,7 +102,7 @@ static int find_lists(const char *prefix, mx_names *lists) {
 
 static int pack_lists(const mx_command_line *line) {
   const char *prefix = line->operands[0];
-  mx_packing how;
+  mx_pack_options how;
   mx_names lists = {0};
   MX_TRY(read_packing(line, &how));
   char *inside = mx_path_join(prefix, "");

@@ -22,7 +22,7 @@ typedef struct {
   const char *extension;
   int quality; // as in mx_encoding
   int threads;
-} mx_packing;
+} mx_pack_options;
 
 // Writes the .rec and .idx files of a list, whose name ends in .lst, beside it.
-int mx_pack_images(const char *list, const mx_packing *how);
+int mx_pack_images(const char *list, const mx_pack_options *how);

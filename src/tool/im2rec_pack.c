@@ -20,7 +20,7 @@ typedef struct {
 } listed_image;
 
 typedef struct {
-  const mx_packing *how;
+  const mx_pack_options *how;
   const char *list;
   char *records, *index;
   MX_LIST(listed_image) images;
@@ -86,7 +86,7 @@ static int decode(mx_picture *picture, mx_bytes file, int channels) {
 }
 
 // Replaces the file's content with what is to be packed.
-static int transcode(const mx_packing *how, mx_picture *picture, mx_bytes *file) {
+static int transcode(const mx_pack_options *how, mx_picture *picture, mx_bytes *file) {
   mx_image *image = &picture->image;
   MX_TRY(decode(picture, *file, how->channels));
   if (image->dtype != MX_UINT8)
@@ -218,7 +218,7 @@ static int pack(packing *job) {
   return 0;
 }
 
-int mx_pack_images(const char *list, const mx_packing *how) {
+int mx_pack_images(const char *list, const mx_pack_options *how) {
   packing job = {how, list};
   int status = pack(&job);
   for (int i = 0; i < job.images.count; i++)

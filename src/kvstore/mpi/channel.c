@@ -55,8 +55,8 @@ void mx_channel_init(mx_builder *b, mx_channel *channel, mx_args keys, mx_arrays
     shared.items[i] =
         b->failed || placed ? first : mx_builder_hold(b, mx_array_copy_on(first, device));
   }
-  mx_builder_check(
-      b, b->failed || mx_entries_add(&channel->shelf->entries, keys, shared, channel->shelf->home));
+  mx_builder_check(b, b->failed || mx_store_entries_add(&channel->shelf->entries, keys, shared,
+                                                        channel->shelf->home));
 }
 
 static int total(mx_peers *self, const char *doing, double *numbers, int count) {

@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
   pthread_t server;
   atomic_bool stopping;
-  MX_LIST(mx_entry *) entries; // by their numbers; under mx_lock
-  size_t *loads;               // the bytes that each worker stores
+  MX_LIST(mx_store_entry *) entries; // by their numbers; under mx_lock
+  size_t *loads;                     // the bytes that each worker stores
 } shards;
 
 typedef struct {
@@ -78,7 +78,7 @@ static message receive(mx_builder *b, MPI_Message *found, const MPI_Status *stat
 
 // ---- The owner's side
 
-static mx_array *unpack_signs(mx_builder *b, const mx_entry *entry, const mx_array *packed,
+static mx_array *unpack_signs(mx_builder *b, const mx_store_entry *entry, const mx_array *packed,
                               const header *head) {
   mx_array *signs = mx_builder_hold(b, mx_array_new(&entry->shape, MX_INT32, MX_HOST));
   if (!signs || mx_array_zero(signs))
@@ -92,7 +92,7 @@ static void serve_item(mx_builder *b, mx_channel *channel, message *rest, FILE *
   header head;
   mx_array *array = read_item(b, rest, &head);
   mx_lock();
-  mx_entry *entry = self->entries.items[head.entry];
+  mx_store_entry *entry = self->entries.items[head.entry];
   mx_unlock();
   if (b->failed)
     return;
@@ -197,7 +197,7 @@ static int write_request(FILE *stream, const void *context) {
       mx_builder_rewind(&b, 0, NULL, 0);
     }
   for (int i = 0; i < call->pulls.count && !b.failed; i++) {
-    const mx_entry *entry = call->pulls.items[i].entry;
+    const mx_store_entry *entry = call->pulls.items[i].entry;
     if (entry->owner == call->owner)
       mx_builder_check(&b, write_item(stream, (header){PULL, entry->number, .place = i},
                                       call->pulls.items[i].rows));
@@ -257,12 +257,12 @@ static void exchange(mx_builder *b, mx_peers *peers, mx_transfers pushes, mx_tra
 }
 
 // A key goes to the worker that stores the fewest bytes so far.
-static int assign(shards *self, mx_entry *entry, size_t bytes) {
+static int assign(shards *self, mx_store_entry *entry, size_t bytes) {
   for (int rank = 0; rank < mx_world.size; rank++)
     entry->owner = self->loads[rank] < self->loads[entry->owner] ? rank : entry->owner;
   self->loads[entry->owner] += bytes;
   if (entry->owner != mx_world.rank)
-    mx_entry_replace(entry, NULL);
+    mx_store_entry_replace(entry, NULL);
   mx_lock();
   entry->number = self->entries.count;
   int status = MX_PUSH(&self->entries, entry);
@@ -277,7 +277,8 @@ static void init(mx_builder *b, mx_peers *peers, mx_args keys, mx_arrays values)
   mx_builder talk = mx_unrecorded_builder();
   mx_channel_init(&talk, channel, keys, values);
   for (int i = 0; i < keys.count && !talk.failed; i++) {
-    mx_entry *entry = mx_entries_find(&channel->shelf->entries, &keys.items[i], values.items[i]);
+    mx_store_entry *entry =
+        mx_store_entries_find(&channel->shelf->entries, &keys.items[i], values.items[i]);
     mx_builder_check(&talk,
                      !entry || assign(channel->state, entry, mx_array_bytes(values.items[i])));
   }
