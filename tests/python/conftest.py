@@ -9,6 +9,7 @@ os.environ.setdefault("MXNET_POISON_MEMORY", "1")
 import mxnet as mx
 import numpy as np
 import pytest
+from kernel_choice import reference_kernels
 
 
 @pytest.fixture(autouse=True)
@@ -23,3 +24,10 @@ def without_earlier_failures():
     """`waitall` would raise a kernel's failure that an earlier test left unread."""
     with contextlib.suppress(mx.MXNetError):
         mx.nd.waitall()
+
+
+@pytest.fixture(params=["fast", "plain"])
+def either_kernel(request):
+    """Runs the test on the fast kernels, and again on the reference ones."""
+    with reference_kernels() if request.param == "plain" else contextlib.nullcontext():
+        yield

@@ -3,7 +3,6 @@
 import mxnet as mx
 import numpy as onp
 import pytest
-from _mxnet import _capi
 from rearranging_checks import Draw, assert_like_numpy, check_draws, eagerly
 
 REALS = ("float32", "float64")
@@ -88,13 +87,6 @@ def test_einsum_avoids_the_outer_product():
     assert mx.np.einsum("i,j,i,j", line, line, line, line).item() == 10**12
 
 
-@pytest.fixture(params=[True, False], ids=["fast", "plain"])
-def kernels(request):
-    _capi.set_fast_kernels(request.param)
-    yield
-    _capi.set_fast_kernels(True)
-
-
 def regular(draw, least=0):
     size = draw.int(least, 5)
     return (draw.array((*draw.shape(most=2), size, size)) + 24 * onp.eye(size)).astype(draw.dtype)
@@ -131,12 +123,12 @@ LINALG = {
 
 
 @pytest.mark.parametrize("name", LINALG)
-def test_linalg(name, kernels):
+def test_linalg(name, either_kernel):
     check_draws(f"linalg.{name}", LINALG[name], trials=12, dtypes=REALS)
     check_draws(f"linalg.{name}", LINALG[name], trials=6, dtypes=["int32"], runs=[eagerly])
 
 
-def test_norm(kernels):
+def test_norm(either_kernel):
     check_draws("linalg.norm", norm_arguments, trials=90, dtypes=[*REALS, "int32"])
 
 
@@ -154,7 +146,7 @@ def assert_near(actual, expected, scale):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 4), (3, 3), (7, 2), (20, 20), (25, 70)], ids=str)
-def test_svd(shape, kernels):
+def test_svd(shape, either_kernel):
     for matrix in awkward_matrices(Draw("svd", 0), *shape):
         left, values, right = eagerly("linalg.svd", [matrix])
         assert_near(values, onp.linalg.svd(matrix, compute_uv=False), values[0])
@@ -164,7 +156,7 @@ def test_svd(shape, kernels):
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 9, 40])
-def test_eig(size, kernels):
+def test_eig(size, either_kernel):
     for trial in range(6):
         draw = Draw("eig", trial)
         basis = draw.rng.normal(size=(size, size)) + 2 * size**0.5 * onp.eye(size)
@@ -191,7 +183,7 @@ def test_eig_of_a_badly_scaled_matrix():
     assert_near(onp.sort(values), onp.linalg.eigvalsh(symmetric), 20)
 
 
-def test_eigh(kernels):
+def test_eigh(either_kernel):
     matrix = Draw("eigh", 0).rng.normal(size=(5, 5))
     values, vectors = eagerly("linalg.eigh", [matrix, "U"])
     assert_near(vectors * values @ vectors.T, onp.triu(matrix) + onp.triu(matrix, 1).T, 10)
@@ -211,7 +203,7 @@ def test_eigh(kernels):
         ("eigvals", [onp.roll(onp.eye(5), 1, 0)], "complex"),
     ],
 )
-def test_linalg_errors(name, args, reason, kernels):
+def test_linalg_errors(name, args, reason, either_kernel):
     with pytest.raises(onp.linalg.LinAlgError, match=reason) as raised:
         eagerly(f"linalg.{name}", args)
     assert isinstance(raised.value, mx.MXNetError)

@@ -2,7 +2,7 @@
 
 import mxnet as mx
 import numpy as np
-from _mxnet import _capi
+from kernel_choice import reference_kernels
 
 
 def normal(*shape, dtype="float32"):
@@ -30,11 +30,8 @@ def output_and_gradients(function, inputs, head, train_mode=True):
 def on_both_paths(compute):
     """The results of the fast kernels and of the reference ones."""
     fast = compute()
-    _capi.set_fast_kernels(False)
-    try:
+    with reference_kernels():
         return fast, compute()
-    finally:
-        _capi.set_fast_kernels(True)
 
 
 def assert_close(actual, expected):

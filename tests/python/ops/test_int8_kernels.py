@@ -7,16 +7,8 @@ import sys
 import mxnet as mx
 import numpy as np
 import pytest
-from _mxnet import _capi
 from mxnet import nd
 from numpy.testing import assert_allclose, assert_array_equal
-
-
-@pytest.fixture(params=[True, False], ids=["fast", "plain"])
-def _either_kernel(request):
-    _capi.set_fast_kernels(request.param)
-    yield
-    _capi.set_fast_kernels(True)
 
 
 def levels(shape, dtype):
@@ -35,7 +27,7 @@ def convolved(data, weight, **geometry):
     return sums.asnumpy(), exact.asnumpy()
 
 
-@pytest.mark.usefixtures("_either_kernel")
+@pytest.mark.usefixtures("either_kernel")
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])
 @pytest.mark.parametrize(
     ("data", "weight", "geometry"),
@@ -54,7 +46,7 @@ def test_sums_are_exact(data, weight, geometry, dtype):
     assert_array_equal(*convolved(levels(data, dtype), levels(weight, "int8"), **geometry))
 
 
-@pytest.mark.usefixtures("_either_kernel")
+@pytest.mark.usefixtures("either_kernel")
 def test_sums_beyond_24_bits_are_exact():
     data, weight = (
         nd.full((1, 4001, 2), 255, dtype="uint8"),
@@ -74,7 +66,7 @@ def test_sums_do_not_saturate_without_vnni():
     subprocess.run([sys.executable, "-c", program], env=environment, cwd=folder, check=True)
 
 
-@pytest.mark.usefixtures("_either_kernel")
+@pytest.mark.usefixtures("either_kernel")
 def test_a_packed_weight_follows_its_array():
     weight = levels((8, 4, 3, 3), "int8")
     for channels, size in (4, 5), (4, 30), (8, 5), (4, 5):

@@ -3,16 +3,10 @@
 import mxnet as mx
 import numpy as np
 import pytest
-from _mxnet import _capi
 from mxnet import nd
 from numpy.testing import assert_allclose, assert_array_equal
 
-
-@pytest.fixture(params=[True, False], ids=["fast", "plain"], autouse=True)
-def kernels(request):
-    _capi.set_fast_kernels(request.param)
-    yield
-    _capi.set_fast_kernels(True)
+pytestmark = pytest.mark.usefixtures("either_kernel")
 
 
 def wide(values):

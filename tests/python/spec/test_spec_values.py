@@ -5,7 +5,7 @@ import contextlib
 import mxnet as mx
 import numpy as np
 import pytest
-from _mxnet import _capi
+from kernel_choice import reference_kernels
 from spec_calls import FLOATS
 from spec_cases import (
     assert_near,
@@ -44,15 +44,6 @@ def test_every_element_is_written(op):
                 result = call.run(case.continuous(call))
                 for values in (*result.outputs, *result.inputs, *result.gradients.values()):
                     assert not np.isnan(values).any()
-
-
-@contextlib.contextmanager
-def reference_kernels():
-    _capi.set_fast_kernels(False)
-    try:
-        yield
-    finally:
-        _capi.set_fast_kernels(True)
 
 
 @each_operator()

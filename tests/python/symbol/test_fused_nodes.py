@@ -8,6 +8,7 @@ import mxnet as mx
 import numpy as np
 import pytest
 from _mxnet import _capi
+from kernel_choice import reference_kernels
 from mxnet import nd, sym
 from mxnet.base import _LIB, check_call
 from numpy.testing import assert_allclose, assert_array_equal
@@ -73,11 +74,8 @@ def check_quantized(kind, body, operands, output, shape, **attributes):
     graph = node if output == "float" else sym.contrib.dequantize(*node)
     planned = output_of(graph, arrays)
     assert np.linalg.norm(planned - exact) < 0.04 * np.linalg.norm(exact)
-    _capi.set_fast_kernels(False)
-    try:
+    with reference_kernels():
         plain = output_of(graph, arrays)
-    finally:
-        _capi.set_fast_kernels(True)
     level = np.abs(exact).max() / 127 if output == "calibrated" else 0
     assert_allclose(planned, plain, rtol=1e-5, atol=1e-4 + level * 1.01)
     assert np.mean(np.abs(planned - plain) > 1e-4) < 0.01

@@ -8,7 +8,7 @@ from itertools import product
 import mxnet as mx
 import numpy as np
 import pytest
-from _mxnet import _capi
+from kernel_choice import reference_kernels
 from mxnet import sym
 
 DATA = sym.var("data")
@@ -51,11 +51,8 @@ def checked_steps(net, shape, training=False):
     executor = net.simple_bind(mx.cpu(), "write" if training else "null", data=shape)
     for _ in range(2):
         scramble(executor)
-        _capi.set_fast_kernels(False)
-        try:
+        with reference_kernels():
             expected = results_of(executor, training)
-        finally:
-            _capi.set_fast_kernels(True)
         for _ in range(3):
             for result, wanted in zip(results_of(executor, training), expected, strict=True):
                 np.testing.assert_allclose(result, wanted, atol=1e-4 * max(abs(wanted).max(), 1))
