@@ -64,13 +64,12 @@ static void test_modes(void) {
 
   NDArrayHandle pair = VECTOR(1, 2);
   for (int round = 1; round <= 3; round++) {
-    int scope = round % 3, now, ndim;
-    const int *sizes;
+    int scope = round % 3, now;
     CHECK(!MXSetIsNumpyShape(scope, &was) && was == round - 1);
     CHECK(!MXIsNumpyShape(&now) && now == scope);
-    NDArrayHandle sum = invoke("sum", 1, &pair);
-    CHECK(!MXNDArrayGetShapeEx(sum, &ndim, &sizes) && ndim == !scope);
-    MUST(MXNDArrayFree(sum));
+    NDArrayHandle empty = NULL;
+    CHECK(try_invoke("tile reps=(0,)", 1, &pair, &empty) == (scope ? 0 : -1));
+    MUST(MXNDArrayFree(empty));
   }
   MUST(MXNDArrayFree(pair));
 }
