@@ -88,10 +88,11 @@ static int replace(const char *path, const struct stat *old, mx_writer *write,
   status = status || fill_draft(&file, write, context);
   if (!status && renameat(file.folder, file.name, AT_FDCWD, path))
     status = fail_by_errno();
-  if (status && file.named)
-    unlinkat(file.folder, file.name, 0);
-  if (file.folder >= 0)
+  if (file.folder >= 0) {
+    if (status && file.named)
+      unlinkat(file.folder, file.name, 0);
     close(file.folder);
+  }
   return status ? -1 : 0;
 }
 
