@@ -18,5 +18,6 @@ if(NOT MXNET_STATIC)
   set(allocators malloc calloc realloc posix_memalign strdup vasprintf realpath fopen fdopen fmemopen
                  fopencookie)
   add_fault_test(test_failed_allocations ${allocators})
+  add_fault_test(test_failed_operators ${allocators})
   add_fault_test(test_failed_writes openat fdopen fsync linkat renameat)
 endif()
