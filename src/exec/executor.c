@@ -13,8 +13,7 @@
 #include "profile/profile.h"
 
 mx_builder mx_executor_builder(const mx_executor *executor, bool training) {
-  mx_builder b = mx_eager_builder();
-  b.record = NULL;
+  mx_builder b = mx_unrecorded_builder();
   b.training = training;
   b.np_shape = executor->np_shape;
   b.device = executor->placement.device;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "graph/infer.h"
 #include "op/arg.h"
 #include "op/params.h"
@@ -64,18 +65,10 @@ static int read_settings(const char *name, const mx_attributes *attributes, sett
   return 0;
 }
 
-static bool is_one_of(const char *word, const char *const *words) {
-  while (*words && strcmp(word, *words) != 0)
-    words++;
-  return *words;
-}
-
-#define ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
-
 static bool is_activation(const mx_node *node) {
   if (node->op == &mx_def_LeakyReLU)
-    return !ONE_OF(((const mx_params_LeakyReLU *)node->params)->act_type, "prelu", "rrelu");
-  return ONE_OF(node->op->name, "Activation", "clip", "relu", "square", "sqrt", "exp", "abs");
+    return !MX_IS_ONE_OF(((const mx_params_LeakyReLU *)node->params)->act_type, "prelu", "rrelu");
+  return MX_IS_ONE_OF(node->op->name, "Activation", "clip", "relu", "square", "sqrt", "exp", "abs");
 }
 
 // Whether MXNet gives the activation's results in uint8.
@@ -83,8 +76,8 @@ static bool is_never_negative(const mx_node *activation) {
   if (!activation)
     return false;
   if (activation->op == &mx_def_Activation)
-    return ONE_OF(((const mx_params_Activation *)activation->params)->act_type, "relu", "sigmoid",
-                  "softrelu");
+    return MX_IS_ONE_OF(((const mx_params_Activation *)activation->params)->act_type, "relu",
+                        "sigmoid", "softrelu");
   if (activation->op == &mx_def_LeakyReLU) {
     const mx_params_LeakyReLU *p = activation->params;
     return strcmp(p->act_type, "leaky") == 0 && p->slope == 0;

@@ -136,8 +136,8 @@ static int visit(void *context, const mx_graph_node *at) {
       status = learn(job, at, i, mx_rules_dtype(&b, port, node->params, common));
     else if (job->dtypes[value] != MX_DTYPE_UNKNOWN)
       continue;
-    else if (i >=
-             node->input_count) // inputs may hold one element, one for each output, or more axes
+    else if (i >= node->input_count)
+      // Inputs may hold one element, one for each output, or more axes.
       status = learn_by_trial(job, at, MX_SHAPE(1)) &&
                learn_by_trial(job, at, MX_SHAPE(node->output_count)) &&
                learn_by_trial(job, at, MX_SHAPE(1, 1)) &&

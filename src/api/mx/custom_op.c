@@ -86,21 +86,20 @@ static int infer_dtypes(const mx_made_op *made, mx_dtype *dtypes) {
   return status;
 }
 
-typedef MX_LIST(char *) name_list;
-
 // Gives their number, or -1.
-static int append_names(const mx_c_custom *self, int place, const char *what, name_list *names) {
+static int append_names(const mx_c_custom *self, int place, const char *what,
+                        mx_string_list *names) {
   char **given = NULL;
   CustomOpListFunc list = MX_C_CALLBACK(CustomOpListFunc, &self->callbacks, place);
   MX_TRY(mx_c_custom_check(self, list(&given, MX_C_STATE(&self->callbacks, place)), what));
   int count = 0;
   for (; given && given[count]; count++)
-    MX_TRY(MX_PUSH(names, NULL) || !(names->items[names->count - 1] = mx_strdup(given[count])));
+    MX_TRY(mx_string_list_take(names, mx_strdup(given[count])));
   return count;
 }
 
 static int name_ports(mx_c_custom *self) {
-  name_list names = {0};
+  mx_string_list names = {0};
   int status =
       (self->argument_count =
            append_names(self, kCustomOpPropListArguments, "ListArguments", &names)) < 0 ||
