@@ -81,10 +81,13 @@ static backend_id find_backend(const char *name) {
   return UNKNOWN;
 }
 
-static int check_takes_operators(const char *backend) {
-  backend_id id = find_backend(backend);
-  MX_TRY(id == UNKNOWN);
-  return id < MKLDNN ? 0 : mx_fail("the backend %s chooses its own operators", backend);
+// One of the two that group the operators they are given; for any other, UNKNOWN and an error.
+static backend_id find_grouping_backend(const char *name) {
+  backend_id id = find_backend(name);
+  if (id == DEFAULT || id == DEFAULT_V2 || id == UNKNOWN)
+    return id;
+  mx_error_set("the backend %s chooses its own operators", name);
+  return UNKNOWN;
 }
 
 typedef struct {
@@ -104,12 +107,13 @@ static void destroy_list(void *self) {
 }
 
 int mx_partition_set_operators(const char *backend, bool in_executors, mx_strings ops) {
-  MX_TRY(check_takes_operators(backend));
+  backend_id id = find_grouping_backend(backend);
+  MX_TRY(id == UNKNOWN);
   operator_list *list = ops.count ? mx_object_new(sizeof *list, destroy_list) : NULL;
   bool failed = ops.count && (!list || !(list->names.items = MX_NEW(char *, ops.count)));
   for (int i = 0; !failed && i < ops.count; i++)
     failed = !(list->names.items[list->names.count++] = mx_strdup(ops.items[i]));
-  operator_list **slot = &chosen[find_backend(backend)][in_executors], *unused = list;
+  operator_list **slot = &chosen[id][in_executors], *unused = list;
   if (!failed) {
     mx_lock();
     unused = *slot;
@@ -121,7 +125,7 @@ int mx_partition_set_operators(const char *backend, bool in_executors, mx_string
 }
 
 mx_symbol *mx_partition_by_operators(mx_symbol *symbol, const char *backend, mx_strings ops) {
-  return check_takes_operators(backend) ? NULL : group_operators(symbol, ops);
+  return find_grouping_backend(backend) == UNKNOWN ? NULL : group_operators(symbol, ops);
 }
 
 static mx_symbol *run_backend(mx_symbol *symbol, backend_id id, bool in_executor) {
