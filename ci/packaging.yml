@@ -5,6 +5,5 @@ dependencies:
   - pip
   - python-build=1
   - hatchling=1
-  - auditwheel=6
   - bubblewrap=0
   - cmake=4

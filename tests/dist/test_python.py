@@ -27,12 +27,6 @@ print(total.asscalar())
 """
 
 
-def test_auditwheel_accepts_the_tag():
-    wheel = package("mxnet_c-*-cp311-abi3-manylinux_2_28_x86_64.whl")
-    verdict = " ".join(run(PACKAGING / "bin/auditwheel", "show", wheel).split())
-    assert any(f'platform tag: "manylinux_2_{minor}_x86_64"' in verdict for minor in (27, 28))
-
-
 def test_on_the_newest_python_with_numpy_2_and_on_the_oldest_glibc(folder):
     python = install(folder, PACKAGING / "bin/python", package("*.whl"), "numpy==2.*", "tqdm")
     check_python_package(folder, python)

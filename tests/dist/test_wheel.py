@@ -22,7 +22,8 @@ def test_the_checkout_and_the_environment_are_hidden(tmp_path):
 
 
 def test_on_the_system_python_with_numpy_1(folder):
-    python = install(folder, SYSTEM_PYTHON, package("*.whl"), "numpy==1.26.*", "tqdm")
+    wheel = package("mxnet_c-*-cp311-abi3-manylinux_2_28_x86_64.whl")
+    python = install(folder, SYSTEM_PYTHON, wheel, "numpy==1.26.*", "tqdm")
     check_python_package(folder, python)
 
     info = run_outside(folder, python.with_name("mxnet"), "info")
