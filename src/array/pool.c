@@ -116,7 +116,7 @@ static void to_system(mx_device pool, void *const *items, int count, size_t byte
 }
 
 static bool is_crowded(const shelves *own) {
-  return own->bytes.idle > MX_MAX(own->bytes.peak, ALWAYS_KEPT);
+  return own->bytes.idle > own->bytes.peak && own->bytes.idle + own->bytes.used > ALWAYS_KEPT;
 }
 
 // Frees blocks of the classes that were asked for longest ago, until the pool is not crowded.
