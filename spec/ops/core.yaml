@@ -56,6 +56,10 @@
   doc: The shape, or (1,) in place of () unless NumPy's shape rules are on.
   body: shape if shape or np_shape else [1]
 
+- function: "never_scalar(shape: shape) -> shape"
+  doc: The shape, or (1,) in place of (), as some classic operators give even under NumPy's shape rules.
+  body: shape if shape else [1]
+
 - function: "decode_reshape(shape: shape, codes: shape, reverse: bool) -> shape"
   doc: The shape that Reshape's codes give an array of `shape`.
 

@@ -169,7 +169,7 @@
     kept, dropped = with_size(data.shape, axis, 1), without_axis(data.shape, axis)
     require(index.shape in (kept, dropped), f"index has shape {index.shape}, but must have {dropped} or {kept} where data has {data.shape}")
     picked = _gather(view(data, around_axis(data.shape, axis)), view(index, around_axis(kept, axis)), mode=mode)
-    view(picked, kept if keepdims else or_one(dropped))
+    view(picked, kept if keepdims else never_scalar(dropped))
   domain: {index: {whole: [-1, 4]}}
   examples: [{data: [[1, 2], [3, 4]], index: [1, 0], gives: [2, 3]}]
   cases: [{data: [4, 3], index: [4]}, {data: [2, 3, 4], index: [2, 1, 4], axis: 1, keepdims: true, mode: wrap}]

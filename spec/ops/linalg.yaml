@@ -342,7 +342,7 @@
   accepts: floats
   compose: |
     logarithms = log(_linalg_extractdiag(A))
-    view(_sum(logarithms, shape=[*A.shape[:-2], 1]), or_one(A.shape[:-2]))
+    view(_sum(logarithms, shape=[*A.shape[:-2], 1]), never_scalar(A.shape[:-2]))
   domain: {A: [0.5, 3]}
   examples: [{A: [[1, 7], [7, 2]], gives: [0.693147]}]
   cases: *square_cases

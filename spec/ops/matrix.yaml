@@ -20,7 +20,7 @@
     left = view(lhs, [depth, prod(rows)] if transpose_a else [prod(rows), depth])
     right = view(rhs, [prod(columns), depth] if transpose_b else [depth, prod(columns)])
     product = matrix_product(left, right, transpose_a, transpose_b, forward_stype if lhs.ndim == rhs.ndim == 2 else "default")
-    stored_as(view(product, or_one(rows + columns)), forward_stype)
+    stored_as(view(product, never_scalar(rows + columns)), forward_stype)
   sparse: compose
   examples:
     - {lhs: [1, 2], rhs: [3, 4], gives: [11]}

@@ -356,7 +356,7 @@
     require(data.ndim > 0, f"data needs an axis of probabilities")
     rows, length = prod(data.shape[:-1]), data.shape[-1]
     chosen = _draw_category(view(data, [rows, length]), count=prod(shape))
-    result = or_one(data.shape[:-1] + shape)
+    result = never_scalar(data.shape[:-1] + shape)
     samples = view(positions_as(chosen, length, dtype), result)
     if not get_prob:
         return [samples]

@@ -15,12 +15,11 @@
   body: "[1 if k in axes else shape[k] for k in range(len(shape))]"
 
 - function: "finish_reduction(reduced: tensor, axes: shape, keepdims: bool) -> tensor"
-  doc: Drops the reduced axes, which have size 1, unless they are to be kept. One axis always stays, even under NumPy's shape rules.
+  doc: Drops the reduced axes, which have size 1, unless they are to be kept.
   body: |
     if keepdims:
         return reduced
-    kept = [reduced.shape[k] for k in range(reduced.ndim) if k not in axes]
-    view(reduced, kept if kept else [1])
+    view(reduced, never_scalar([reduced.shape[k] for k in range(reduced.ndim) if k not in axes]))
 
 - function: "mean_over(data: tensor, axes: shape) -> tensor"
   doc: The mean in the wide dtype, with 1 on the reduced axes.

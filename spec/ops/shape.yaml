@@ -195,12 +195,12 @@
     axis: shape? = None | The axes to remove; None for all of size 1.
   compose: |
     if axis is None:
-        return view(data, or_one([size for size in data.shape if size != 1]))
+        return view(data, never_scalar([size for size in data.shape if size != 1]))
     dropped = [axis_in(each, data.ndim) for each in axis]
     kept = [data.shape[k] for k in range(data.ndim) if k not in dropped]
     fits = len(kept) + len(dropped) == data.ndim and all(data.shape[k] == 1 for k in dropped)
     require(fits, f"axis {axis} must name different axes of size 1 in {data.shape}")
-    view(data, or_one(kept))
+    view(data, never_scalar(kept))
   examples: [{data: [[1], [2]], gives: [1, 2]}]
   cases: [{data: [1, 3, 1], axis: [-1]}, {data: [1, 1]}]
 
@@ -581,10 +581,10 @@
   method: true
   inputs: [data]
   params:
-    shape: shape in -1.. = () | The output's shape. An unknown size (0, or -1 under NumPy's shape rules) keeps the input's.
+    shape: shape in -1.. = () | The output's shape. A size of 0 or -1 keeps the input's.
   compose: |
     require(len(shape) == data.ndim, f"shape {shape} must have as many axes as data, of shape {data.shape}")
-    expand(data, [data.shape[k] if shape[k] + np_shape <= 0 else shape[k] for k in range(data.ndim)])
+    expand(data, [data.shape[k] if shape[k] <= 0 else shape[k] for k in range(data.ndim)])
   examples: [{data: [[1, 2]], shape: [2, 0], gives: [[1, 2], [1, 2]]}]
   cases: [{data: [1, 2, 1], shape: [3, 2, 4]}]
 

@@ -163,3 +163,11 @@ def test_an_index_out_of_range_is_raised_at_the_next_read(call):
 def test_bad_arguments_are_named(call, words):
     with pytest.raises(mx.MXNetError, match=words):
         call(nd.ones((2, 3)))
+
+
+def test_classic_operators_keep_their_habits_under_numpy_shapes():
+    with mx.np_shape():
+        row, one = nd.array([1, 2]), nd.array([1])
+        results = [nd.dot(row, row), nd.pick(row, one), nd.squeeze(one), nd.sample_multinomial(one)]
+        assert [result.shape for result in results] == [(1,)] * 4
+        assert nd.broadcast_to(row.reshape(1, 2), shape=(3, 0)).shape == (3, 2)
