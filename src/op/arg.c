@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -38,7 +39,7 @@ static const char *parse_value(const char *text, mx_arg *arg) {
   int64_t whole = strtoll(text, &whole_end, 10);
   if (real_end == text)
     return NULL;
-  if (whole_end != real_end || errno) {
+  if (whole_end != real_end || errno || (whole == 0 && signbit(real))) { // -0 is no integer
     *arg = (mx_arg){.kind = MX_ARG_REAL, .real = real};
     return skip_spaces(real_end);
   }

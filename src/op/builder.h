@@ -17,7 +17,7 @@ struct mx_builder {
   bool keeps_operators;
   bool computes; // its arrays have elements
   bool training;
-  bool np_shape; // scalars and empty arrays exist, so a full reduction gives () and not (1,)
+  bool np_shape; // scalars and empty arrays exist, and an unknown size is -1 and not 0
   bool failed;
   bool met_dynamic; // it failed at a shape that depends on elements, which it does not have
   const mx_op *sparse_caller; // the outermost running call that has a sparse input, or takes them

@@ -65,6 +65,7 @@ static void test_scalars(void) {
   CHECK(accepted("value", "9007199254740993")->value.whole == 9007199254740993);
   CHECK(accepted("value", "99999999999999999999")->value.real == 1e20);
   CHECK(accepted("value", "-inf")->value.real == -INFINITY);
+  CHECK(signbit(accepted("value", "-0")->value.real) && accepted("axis", "-0")->axis == 0);
   CHECK(accepted("dtype", "int8")->dtype == MX_INT8);
   CHECK(accepted("mode", "wrap")->mode == modes[1]);
   CHECK(strcmp(accepted("label", "(1, None")->label, "(1, None") == 0);
