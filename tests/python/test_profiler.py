@@ -123,6 +123,7 @@ def test_a_custom_operator_has_its_own_time_and_its_calls(start):
 
 
 def test_memory_follows_the_arrays(start):
+    mx.cpu().empty_cache()  # or the pool may lend a larger block
     read = start()
     x = mx.nd.zeros(1 << 18)
     del x

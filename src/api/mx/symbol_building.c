@@ -61,10 +61,14 @@ static int make_atomic(const mx_op *op, const mx_attributes *attributes, const c
                        SymbolHandle *out) {
   mx_attributes uncounted = {0};
   atomic_symbol *atomic = mx_object_new(sizeof *atomic, mx_c_atomic_symbol_destroy);
-  int status =
-      !atomic || (count && !(atomic->stated_count = mx_strdup(count))) ||
-      copy_attributes(op, attributes, NULL, &uncounted) ||
-      take_heads(&atomic->symbol, mx_symbol_of(mx_node_create(op, "", &uncounted, NULL, 0, false)));
+  // Until it is composed, it has the fewest inputs that it may.
+  int fewest = op->count_param && op->count_param->bounded ? (int)op->count_param->low : 0;
+  mx_entry *open = MX_NEW(mx_entry, fewest);
+  int status = !atomic || !open || (count && !(atomic->stated_count = mx_strdup(count))) ||
+               copy_attributes(op, attributes, NULL, &uncounted) ||
+               take_heads(&atomic->symbol,
+                          mx_symbol_of(mx_node_create(op, "", &uncounted, open, fewest, false)));
+  free(open);
   mx_attributes_free(&uncounted);
   if (status) {
     mx_release(atomic);
