@@ -1,7 +1,9 @@
 """Runs the `mxnet` command: $MXNET_COMMAND, or else the one on the path."""
 
 import os
+import resource
 import shlex
+import signal
 import subprocess
 
 import mxnet as mx
@@ -29,6 +31,16 @@ def fails(line, status, *phrases, **options):
     assert result.returncode == status, result.stderr
     for phrase in phrases:
         assert phrase in result.stderr, result.stderr
+
+
+def limit_file_size():
+    """A `preexec_fn` under which writes fail past 1 KiB.
+
+    No less: LLVM's OpenMP runtime would leave an empty file in /dev/shm, which kills a later
+    process that gets the same id.
+    """
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 
 
 def save_checkpoint(prefix, symbol, epoch=0, **shapes):

@@ -1,6 +1,5 @@
 import os
 import pty
-import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import mxnet as mx
 import numpy as np
 import pytest
-from command_checks import COMMAND, FAILURE, USAGE, fails, run
+from command_checks import COMMAND, FAILURE, USAGE, fails, limit_file_size, run
 from image_files import decode, lacks_opencv, needs_opencv, noise, write_png
 from numpy.testing import assert_array_equal
 
@@ -207,12 +206,8 @@ def test_folders_that_cannot_be_listed(pixels):
 
 
 def test_a_full_disk_leaves_nothing(pixels):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
     im2rec("--list --recursive")
-    fails("im2rec set photos --pass-through", FAILURE, "too large", preexec_fn=limit_files)
+    fails("im2rec set photos --pass-through", FAILURE, "too large", preexec_fn=limit_file_size)
     assert sorted(os.listdir()) == ["photos", "set.lst"]
 
 

@@ -1,12 +1,19 @@
 import os
-import resource
-import signal
 from pathlib import Path
 
 import mxnet as mx
 import numpy as np
 import pytest
-from command_checks import FAILURE, USAGE, convnet, dense, fails, save_checkpoint, succeeds
+from command_checks import (
+    FAILURE,
+    USAGE,
+    convnet,
+    dense,
+    fails,
+    limit_file_size,
+    save_checkpoint,
+    succeeds,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -157,10 +164,7 @@ def test_a_failure_leaves_the_old_output(expected, line, status, phrase):
 
 
 def test_a_write_that_fails_halfway_leaves_the_old_output(expected):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
+    np.save("x.npy", np.ones((500, 4), "f4"))
     Path("y.npy").write_text("old")
     before = sorted(os.listdir())
     line = "predict net --input x.npy --output y.npy"
