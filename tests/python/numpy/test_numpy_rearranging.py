@@ -242,3 +242,10 @@ def test_a_result_that_equals_the_input_is_a_copy(name, args):
     data = mx.np.array([1, 2, 3])
     getattr(mx.np, name)(data, *args)[0] = 9
     assert data.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["atleast_1d", "atleast_3d", "broadcast_arrays", "meshgrid"])
+def test_several_results_are_a_list_unless_numpy_was_called(name):
+    ours, theirs = mx.np.ones(2), onp.ones(2)
+    assert type(getattr(mx.np, name)(ours, ours)) is list
+    assert type(getattr(onp, name)(ours, ours)) is type(getattr(onp, name)(theirs, theirs))

@@ -12,6 +12,8 @@ from ..numpy_dispatch_protocol import _NUMPY_ARRAY_FUNCTION_LIST, _NUMPY_ARRAY_U
 from . import fallback
 from ._apply import Array
 
+_TUPLES_SINCE_NUMPY_2 = {"atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "meshgrid"}
+
 
 @functools.cache
 def _own_names() -> dict[Callable[..., Any], str]:
@@ -26,7 +28,10 @@ def array_function(
         return NotImplemented
     if func not in _own_names() or isinstance(kwargs.get("out"), onp.ndarray):
         return fallback.call(func, args, kwargs)
-    return attrgetter(_own_names()[func])(np)(*args, **kwargs)
+    name = _own_names()[func]
+    result = attrgetter(name)(np)(*args, **kwargs)
+    gives_several = name in _TUPLES_SINCE_NUMPY_2 and isinstance(result, list)
+    return type(onp.broadcast_arrays(0))(result) if gives_several else result
 
 
 def array_ufunc(self: Any, ufunc: onp.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:

@@ -88,23 +88,19 @@ def expand_dims(a: Any, axis: Any) -> Any:
     return moveaxis(a, range(len(places)), places)
 
 
-def _each(outputs: Any) -> Any:
-    return tuple(outputs) if isinstance(outputs, list) else outputs
-
-
 def atleast_1d(*arys: Any) -> Any:
-    """Each array with at least one axis. Several give a tuple."""
-    return _each(ops._np_atleast_1d(*arys)) if arys else ()
+    """Each array with at least one axis. Several give a list."""
+    return ops._np_atleast_1d(*arys) if arys else []
 
 
 def atleast_2d(*arys: Any) -> Any:
-    """Each array with at least two axes; a vector becomes a row. Several give a tuple."""
-    return _each(ops._np_atleast_2d(*arys)) if arys else ()
+    """Each array with at least two axes; a vector becomes a row. Several give a list."""
+    return ops._np_atleast_2d(*arys) if arys else []
 
 
 def atleast_3d(*arys: Any) -> Any:
     """Each array with at least three axes: (N,) becomes (1, N, 1), and (M, N) becomes (M, N, 1)."""
-    return _each(ops._np_atleast_3d(*arys)) if arys else ()
+    return ops._np_atleast_3d(*arys) if arys else []
 
 
 def broadcast_to(array: Any, shape: Any) -> Any:

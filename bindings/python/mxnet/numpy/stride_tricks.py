@@ -9,6 +9,6 @@ from ._arguments import listed
 __all__ = ["broadcast_arrays"]
 
 
-def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
+def broadcast_arrays(*args: Any) -> list[Any]:
     """A copy of each array, broadcast to the shape that they have in common."""
-    return tuple(listed(ops._npi_broadcast_arrays(*args))) if args else ()
+    return listed(ops._npi_broadcast_arrays(*args)) if args else []
