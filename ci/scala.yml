@@ -3,4 +3,3 @@ channels: [conda-forge]
 dependencies:
   - openjdk=17
   - pyspark=4.1
-  - patchelf=0
