@@ -159,6 +159,7 @@ def _behaviour(rules: Rules, op: Op) -> Iterator[tuple[str, object]]:
 def _define(rules: Rules, op: Op) -> None:
     flags = {
         "variadic": op.variadic,
+        "names_input": op.names_input,
         "same_shape": op.shape == "same",
         "broadcasts": op.shape == "broadcast",
         "prefers_channels_last": op.channels_last == "prefers",

@@ -20,7 +20,7 @@ BODIES = ("map", "compose", "kernel", "view", "ufunc")
 FORMULAS = ("map", "compose", "kernel", "shape", "num_outputs", "visible", "sparse", "lazy")
 PLAIN_KEYS = (
     *("aliases", "accepts", "count", "view", "fast", "gpu", "random", "dynamic"),
-    *("channels_last", "private", "examples", "cases", "domain", "checks"),
+    *("channels_last", "names_input", "private", "examples", "cases", "domain", "checks"),
     *("ufunc", "working", "variants", "tuned", "precision", "quantized"),
 )
 OTHER_KEYS = (

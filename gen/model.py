@@ -99,6 +99,7 @@ class Op(Entry):
     channels_last: str | None = None
     precision: str | dict[str, list[str]] | None = None  # see gen/precision.py
     quantized: dict[str, Any] | None = None  # see gen/quantization.py
+    names_input: bool = False
     private: bool = False
     method: str | None = None  # its name as a method of arrays and symbols
     derived: bool = False  # a fused gradient, whose `map` is a fast kernel for its `compose`

@@ -87,6 +87,7 @@
     The scores of self-attention, as (batch * heads, steps, steps): the product of each query and
     each key, over the root of their size. The input is (steps, batch, heads * 3 * size).
   inputs: [queries_keys_values]
+  names_input: true
   params: *heads
   accepts: floats
   compose: |

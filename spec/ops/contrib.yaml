@@ -3,6 +3,7 @@
 - name: _contrib_quadratic
   doc: Gives a data^2 + b data + c.
   inputs: [data]
+  names_input: true
   params:
     a: float = 0 | The factor of the square.
     b: float = 0 | The factor of the input.

@@ -34,6 +34,7 @@
     Anchors for each pixel of a feature map, as (1, anchors, 4) in shares of the image. A pixel has
     one for each size at the first ratio, and then one for each further ratio at the first size.
   inputs: [data]
+  names_input: true
   params:
     sizes: floats = (1,) | The heights of square anchors, as shares of the image's.
     ratios: floats in 0.. = (1,) | The ratios of width to height.

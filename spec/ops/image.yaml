@@ -249,6 +249,7 @@
     Turns (height, width, channels) from 0 to 255 into float32 (channels, height, width) from 0 to
     1. A batch axis may come first.
   inputs: [data]
+  names_input: true
   dtypes: {output: float32}
   compose: |
     axes = [2, 0, 1] if image_or_batch(data).ndim == 3 else [0, 3, 1, 2]
@@ -271,6 +272,7 @@
   aliases: [_npx__image_normalize]
   doc: Computes (data - mean) / std on (channels, height, width), which a batch axis may precede.
   inputs: [data]
+  names_input: true
   params:
     mean: floats = (0, 0, 0, 0) | One value, or one for each channel.
     std: floats = (1, 1, 1, 1) | One value, or one for each channel.

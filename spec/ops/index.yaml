@@ -285,6 +285,7 @@
   doc: Adds a last axis that holds on_value at each index and off_value elsewhere. An index outside it marks nothing.
   method: true
   inputs: [indices]
+  names_input: true
   params:
     depth: int in 0.. | The size of the new axis.
     on_value: number = 1 | The value at the index.
@@ -318,6 +319,7 @@
     of two, which become the last axis.
   method: true
   inputs: [data]
+  names_input: true
   params:
     k: int = 0 | The diagonal. Those above the main one are positive.
     axis1: int = 0 | The axis of the rows, unless the input is a vector.
@@ -335,6 +337,7 @@
   aliases: [ravel_multi_index]
   doc: Turns coordinates, which run along the first axis, into positions in a flattened array.
   inputs: [data]
+  names_input: true
   params:
     shape: shape? = None | The array's shape. The first size is not used, and may be -1.
   compose: |
@@ -353,6 +356,7 @@
   aliases: [unravel_index]
   doc: Turns positions in a flattened array into coordinates, which run along a new first axis.
   inputs: [data]
+  names_input: true
   params:
     shape: shape? = None | The array's shape. The first size may be -1, for no limit.
   compose: |
@@ -368,6 +372,7 @@
 - name: _contrib_index_array
   doc: The coordinates of each of the input's elements, along a new last axis, as int64.
   inputs: [data]
+  names_input: true
   params:
     axes: shape? = None | The axes whose coordinates are wanted; None for all.
   dtypes: {output: int64}

@@ -119,13 +119,13 @@
     stop: number? = None | The end.
     step: number = 1 | The distance between values.
     repeat: int in 1.. = 1 | How many times each value appears.
-    infer_range: bool = False | Taking the length from the rest of a graph is refused; use arange_like.
+    infer_range: bool = False | Without stop, begin at start and take the length from the rest of the graph.
     ctx: device? = None | The output's device.
     dtype: dtype = float32 | The output's dtype. For integers, start and step are truncated.
   dtypes: {output: dtype}
   compose: |
     if stop is None:
-        require(not infer_range, "infer_range is not supported: give stop, or use arange_like")
+        require(not infer_range, "infer_range needs a graph that gives the length")
         stop = start
         start = 0
     _sequence(size=count_steps(start, stop, step) * repeat, **params)

@@ -130,6 +130,7 @@
   aliases: [linalg_syrk]
   doc: Gives alpha times the product of each matrix and its transpose.
   inputs: [A]
+  names_input: true
   params:
     transpose: bool = False | Put the transpose on the left of the product, not on the right.
     alpha: *alpha
@@ -205,6 +206,7 @@
     The Cholesky factor of each symmetric matrix: the lower triangular L for which A is L times its
     transpose. A matrix that is not positive definite is an error. The gradient is symmetric.
   inputs: [A]
+  names_input: true
   params:
     lower: bool = True | Read the lower triangle and give L; otherwise read the upper one and give the transpose of L.
   accepts: floats
@@ -222,6 +224,7 @@
   aliases: [linalg_potri]
   doc: The inverse of each matrix, given its Cholesky factor as from `linalg.potrf`.
   inputs: [A]
+  names_input: true
   params: {lower: *lower}
   accepts: floats
   shape: same
@@ -239,6 +242,7 @@
     Factors each matrix as L Q, and gives Q, whose rows are orthonormal, and the lower triangular L.
     A has no more rows than columns. The gradient needs its rows to be independent.
   inputs: [A]
+  names_input: true
   outputs: [output0, output1]
   accepts: floats
   kernel: ref.lq
@@ -259,6 +263,7 @@
     Only the lower triangle is read. The first of a vector's largest elements is positive. The
     gradient is symmetric, and leaves out the turning of vectors that have equal eigenvalues.
   inputs: [A]
+  names_input: true
   outputs: [output0, output1]
   accepts: floats
   kernel: ref.symmetric_eigen
@@ -279,6 +284,7 @@
   aliases: [linalg_inverse, _npi_inv]
   doc: The inverse of each matrix. A singular one is an error.
   inputs: [A]
+  names_input: true
   accepts: floats
   kernel: ref.inverse
   fast: [blas.inverse]
@@ -307,6 +313,7 @@
   aliases: [linalg_det, _npi_det]
   doc: The determinant of each matrix.
   inputs: [A]
+  names_input: true
   outputs: [output0]
   accepts: floats
   kernel: ref.determinant
@@ -322,6 +329,7 @@
     The sign of each matrix's determinant, and the logarithm of its absolute value. A singular
     matrix gives 0 and minus infinity, and gets no gradient.
   inputs: [A]
+  names_input: true
   outputs: [output0, output1]
   accepts: floats
   kernel: ref.determinant
@@ -339,6 +347,7 @@
   aliases: [linalg_sumlogdiag]
   doc: The sum of the logarithms of the diagonal of each square matrix.
   inputs: [A]
+  names_input: true
   accepts: floats
   compose: |
     logarithms = log(_linalg_extractdiag(A))
@@ -351,6 +360,7 @@
   aliases: [linalg_extractdiag]
   doc: One diagonal of each square matrix.
   inputs: [A]
+  names_input: true
   params: &diagonal
     offset: int = 0 | The diagonal. Those above the main one are positive.
   accepts: floats
@@ -364,6 +374,7 @@
   aliases: [linalg_makediag]
   doc: Square matrices with the lines of the last axis on one diagonal, and zeros elsewhere.
   inputs: [A]
+  names_input: true
   params: *diagonal
   accepts: floats
   compose: |
@@ -379,6 +390,7 @@
   aliases: [linalg_extracttrian]
   doc: The elements of a triangle of each square matrix. A lower one is read by rows, and an upper one by columns.
   inputs: [A]
+  names_input: true
   params: &triangle
     offset: int = 0 | The diagonal that is the triangle's long side. A positive one bounds an upper triangle, and a negative one a lower.
     lower: bool = True | If offset is 0, use the lower triangle, not the upper one.
@@ -395,6 +407,7 @@
   aliases: [linalg_maketrian]
   doc: Square matrices with the lines of the last axis in a triangle, in the order of `linalg.extracttrian`, and zeros elsewhere.
   inputs: [A]
+  names_input: true
   params: *triangle
   accepts: floats
   compose: |

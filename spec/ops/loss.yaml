@@ -153,6 +153,7 @@
   precision: loss
   doc: The input, marked as a loss. Its gradient is a constant.
   inputs: [data]
+  names_input: true
   params:
     grad_scale: float = 1 | The gradient, before normalisation.
     valid_thresh: float = 0 | Elements above this count as valid.

@@ -303,6 +303,7 @@
   precision: float32
   doc: The logarithm of the softmax, accurate even where the softmax rounds to zero.
   inputs: [data]
+  names_input: true
   params: &unmasked_params
     <<: *softmax_params
     use_length: bool? = False | Must be false; only softmax takes lengths.

@@ -106,6 +106,7 @@
     The first version of Pooling. Its padding is zeros, which can win a maximum, and an average
     always divides by the whole window's size.
   inputs: [data]
+  names_input: true
   params:
     kernel: shape in 0..2147483647 = () | A window's size on each spatial axis.
     pool_type: avg/max/sum = max | The reduction.

@@ -139,6 +139,7 @@
 - name: L2Normalization
   doc: Divides by the root of eps plus a sum of squares.
   inputs: [data]
+  names_input: true
   params:
     eps: float in 0.. = 1e-10 | Added to the sum.
     mode: channel/instance/spatial = instance | Sum over axis 1, over all axes but the first, or over all but the first two.
@@ -158,6 +159,7 @@
     Local response normalisation. Divides by (knorm + alpha / nsize * s) ** beta, where s is the
     sum of squares over the nsize channels around each element.
   inputs: [data]
+  names_input: true
   params:
     alpha: float = 1e-4 | The weight of the squares.
     beta: float = 0.75 | The exponent.

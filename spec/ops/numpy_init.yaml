@@ -79,7 +79,7 @@
     stop: number? = None | The end.
     step: number = 1 | The distance between values.
     repeat: int in 1.. = 1 | How many times each value appears.
-    infer_range: bool = False | Taking the length from the rest of a graph is refused; use arange_like.
+    infer_range: bool = False | Without stop it is refused; use _arange.
     ctx: *ctx
     dtype: *dtype
   dtypes: *typed

@@ -331,6 +331,7 @@
 - name: all_finite
   doc: A vector holding 1 if no element is infinite or NaN, and 0 otherwise.
   inputs: [data]
+  names_input: true
   params:
     init_output: &init_output bool = True | Must be true, since an operator cannot read `out`. Multiply the results of several calls instead.
   dtypes: {output: float32}

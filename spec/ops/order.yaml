@@ -84,14 +84,18 @@
   examples: [{data: [2, .nan, 5, 2], axis: 0, count: 3, descending: true, gives: [1, 2, 0]}]
   cases: [{data: [2, 7, 3], axis: 1, count: 4}, {data: [2, 5], axis: 1, count: 5, descending: true}]
 
-- function: "positions_as(positions: tensor, length: int, dtype: dtype) -> tensor"
-  doc: Converts positions along an axis of the given length, if the dtype holds them all exactly.
+- function: "position_dtype(length: int, dtype: dtype) -> dtype"
+  doc: The dtype, if it holds each position along an axis of the given length exactly.
   body: |
     most = 1 if dtype == bool else 127 if dtype == int8 else 255 if dtype == uint8 else length
     most = 256 if dtype == bfloat16 else 2048 if dtype == float16 else most
     most = 16777216 if dtype == float32 else 2147483647 if dtype == int32 else most
     require(length - 1 <= most, f"dtype {dtype} cannot hold each of {length} positions exactly")
-    cast_to(positions, dtype)
+    dtype
+
+- function: "positions_as(positions: tensor, length: int, dtype: dtype) -> tensor"
+  doc: Converts positions along an axis of the given length, if the dtype holds them all exactly.
+  body: cast_to(positions, position_dtype(length, dtype))
 
 - name: topk
   aliases: [_npx_topk]

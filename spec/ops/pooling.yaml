@@ -135,6 +135,7 @@
   aliases: [_npx_pooling]
   doc: |
     Reduces each window of each channel of a batch of images with one to three spatial axes.
+  names_input: true
 
     An axis of size n becomes (n + 2 pad - kernel) / stride + 1, rounded down under `valid` and up
     under `full`. Under `same`, which is for a maximum over one axis without padding, it becomes

@@ -87,6 +87,7 @@
     -127, 127 and 255. Under `auto`, which quantized graphs use, they reach -128, as in MXNet. Data that
     already has the dtype is passed on.
   inputs: [data]
+  names_input: true
   outputs: *numbered
   params: &choosing
     out_type: auto/int8/uint8 = int8 | The dtype of the levels. `auto` is uint8 if min_calib_range is not negative, and otherwise int8.

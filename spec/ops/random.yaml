@@ -153,6 +153,7 @@
   aliases: [sample_exponential]
   doc: Samples as from `_random_exponential`, for each element of lam.
   inputs: [lam]
+  names_input: true
   params: *each
   dtypes: {output: real_or_default(dtype)}
   compose: draw_each("exponential", lam, lam, shape, dtype)
@@ -222,6 +223,7 @@
   aliases: [sample_poisson]
   doc: Samples as from `_random_poisson`, for each element of lam.
   inputs: [lam]
+  names_input: true
   params: *each
   dtypes: {output: real_or_default(dtype)}
   compose: draw_each("poisson", lam, lam, shape, dtype)
@@ -355,9 +357,10 @@
   compose: |
     require(data.ndim > 0, f"data needs an axis of probabilities")
     rows, length = prod(data.shape[:-1]), data.shape[-1]
+    exact = position_dtype(length, dtype)
     chosen = _draw_category(view(data, [rows, length]), count=prod(shape))
     result = never_scalar(data.shape[:-1] + shape)
-    samples = view(positions_as(chosen, length, dtype), result)
+    samples = view(cast_to(chosen, exact), result)
     if not get_prob:
         return [samples]
     chances = _gather(view(data, [rows, length, 1]), view(chosen, [*chosen.shape, 1]), mode="clip")
@@ -401,6 +404,7 @@
     In training, zeroes each element with probability p and divides the rest by 1 - p, which keeps
     the expected value. Otherwise it passes the input on.
   inputs: [data]
+  names_input: true
   params:
     p: float in 0..1 = 0.5 | The chance that an element is zeroed.
     mode: always/training = training | With `always`, elements are dropped outside training too.

@@ -173,6 +173,7 @@
   precision: float32
   doc: The mean over the given axes, and the mean squared distance from it.
   inputs: [data]
+  names_input: true
   outputs: [output0, output1]
   params:
     axes: shape? = None | The axes to reduce, which may count from the end. None and () mean all.

@@ -130,6 +130,7 @@
     numbers, which take the output's (x, y, 1) to the x and the y that it reads. Under `warp` it is
     a flow of shape (batch, 2, height, width), in pixels, with x before y.
   inputs: [data]
+  names_input: true
   params:
     transform_type: affine/warp | The meaning of the data.
     target_shape: shape in 0.. = (0, 0) | The height and width of an affine grid. A flow has its own.

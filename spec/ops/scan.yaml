@@ -38,6 +38,7 @@
   precision: float32
   doc: The sum of each element and those before it along an axis.
   inputs: [a]
+  names_input: true
   params:
     axis: int? = None | The axis. None runs along the flattened array.
     dtype: dtype? = None | The output's dtype; if None, the input's, or int64 for bools.

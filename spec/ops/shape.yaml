@@ -191,6 +191,7 @@
   doc: Removes axes of size 1.
   method: true
   inputs: [data]
+  names_input: true
   params:
     axis: shape? = None | The axes to remove; None for all of size 1.
   compose: |
@@ -229,6 +230,7 @@
   doc: Exchanges two axes.
   method: swapaxes
   inputs: [data]
+  names_input: true
   params:
     dim1: int = 0 | One axis.
     dim2: int = 0 | The other.
@@ -241,6 +243,7 @@
   doc: Moves channels into square blocks of pixels, from (N, b * b * C, H, W) to (N, C, H * b, W * b).
   method: true
   inputs: [data]
+  names_input: true
   params:
     block_size: int in 1.. | The side b of a block.
   compose: |
@@ -259,6 +262,7 @@
   doc: Moves square blocks of pixels into channels, from (N, C, H * b, W * b) to (N, b * b * C, H, W).
   method: true
   inputs: [data]
+  names_input: true
   params:
     block_size: int in 1.. | The side b of a block.
   compose: |
@@ -388,6 +392,7 @@
   doc: Reverses the order of elements along some axes.
   method: flip
   inputs: [data]
+  names_input: true
   params:
     axis: shape | The axes.
   compose: |
@@ -435,6 +440,7 @@
   doc: Cuts an array into equal pieces along an axis.
   method: split
   inputs: [data]
+  names_input: true
   params:
     num_outputs: int in 1.. | The number of pieces.
     axis: int = 1 | The axis.
@@ -458,6 +464,7 @@
   aliases: [_npi_split]
   doc: Cuts an array along an axis, at given places or into a number of nearly equal pieces.
   inputs: [data]
+  names_input: true
   params:
     indices: ints | Where each piece begins, starting with 0. Under NumPy's shape rules they are the bounds of Python's slices.
     axis: int = 1 | The axis.
@@ -484,6 +491,7 @@
   doc: Repeats each element along an axis.
   method: true
   inputs: [data]
+  names_input: true
   params:
     repeats: int in 0.. | How many times each element appears.
     axis: int? = None | The axis; None flattens the input first.
@@ -500,6 +508,7 @@
   doc: Repeats the whole array along each axis.
   method: true
   inputs: [data]
+  names_input: true
   params:
     reps: shape in 0.. | The number of copies along each axis. It is matched to the shape from the right.
   compose: |
@@ -536,6 +545,7 @@
   doc: Extends each axis at both ends.
   method: pad
   inputs: [data]
+  names_input: true
   params:
     mode: constant/edge/reflect | Pad with constant_value, the outermost elements, or a mirror image without those.
     pad_width: shape in 0.. | The number of elements before and after, for each axis in turn.

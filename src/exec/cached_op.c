@@ -47,6 +47,7 @@ mx_cached_op *mx_cached_op_new(mx_symbol *symbol) {
 }
 
 void mx_cached_op_set_monitor(mx_cached_op *op, mx_observer monitor) {
+  monitor.is_hook = true;
   mx_observer_replace(&op->monitor, monitor);
 }
 

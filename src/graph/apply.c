@@ -22,7 +22,7 @@ static void infer_open_shapes(mx_application *job, mx_arrays inputs) {
   const mx_graph *graph = job->graph;
   bool any = false;
   for (int i = 0; i < graph->nodes.count; i++)
-    any |= mx_infer_open_param(graph->nodes.items[i].node, job->b->np_shape) != NULL;
+    any |= mx_infer_is_open(graph->nodes.items[i].node, job->b->np_shape, NULL);
   if (!any || !(job->shapes = mx_builder_alloc(job->b, graph->value_count, sizeof(mx_shape))))
     return;
   for (int i = 0; i < graph->value_count; i++)
@@ -55,18 +55,21 @@ static void show(const mx_application *job, const mx_node *node, char *name,
   free(name);
 }
 
+static char *input_name(const mx_node *node, int k) {
+  const mx_op *op = node->op;
+  if (op->input_count == 1 && !op->names_input)
+    return mx_format(op->variadic ? "%s_arg%d" : "%s_input%d", node->name, k);
+  return mx_format("%s_%s", node->name, mx_infer_port(node, k)->name);
+}
+
 // An input that is a variable is shown under its own name too.
 static void show_inputs(const mx_application *job, const mx_node *node, mx_arrays in) {
   for (int k = 0; k < in.count && !job->b->failed; k++) {
     if (!in.items[k])
       continue;
-    if (!node->inputs[k].node->op)
+    if (!node->inputs[k].node->op && !job->observer->is_hook)
       show(job, node, mx_entry_name(node->inputs[k]), in.items[k]);
-    bool one_list = node->op->variadic && node->op->input_count == 1;
-    show(job, node,
-         one_list ? mx_format("%s_arg%d", node->name, k)
-                  : mx_format("%s_%s", node->name, mx_infer_port(node, k)->name),
-         in.items[k]);
+    show(job, node, input_name(node, k), in.items[k]);
   }
 }
 
@@ -74,7 +77,7 @@ static void show_inputs(const mx_application *job, const mx_node *node, mx_array
 // counts; or NULL if they serve as they are.
 static void *settled_params(const mx_application *job, const mx_graph_node *at) {
   const mx_node *node = at->node;
-  const mx_param *open = mx_infer_open_param(node, job->b->np_shape);
+  bool open = mx_infer_is_open(node, job->b->np_shape, NULL);
   const mx_param *place = node->input_count ? NULL : node->op->device_param;
   bool closes = open && job->shapes && mx_shape_known(&job->shapes[at->first_value]);
   void *params = NULL;
@@ -82,7 +85,7 @@ static void *settled_params(const mx_application *job, const mx_graph_node *at) 
       !mx_builder_check(job->b, !(params = mx_params_copy(node->op, node->params))))
     return NULL;
   if (closes)
-    MX_PARAM_AT(mx_shape, params, open) = job->shapes[at->first_value];
+    mx_builder_check(job->b, mx_infer_close(node, &job->shapes[at->first_value], params));
   if (place)
     MX_PARAM_AT(mx_device, params, place).type = MX_DEVICE_UNSET;
   return params;
@@ -118,7 +121,8 @@ static void apply_node(mx_application *job, const mx_graph_node *at) {
   if (job->observer && job->observer->inputs_too)
     show_inputs(job, node, in);
   mx_arrays out = apply_timed(b, node->op, closed ? closed : node->params, in);
-  for (int k = 0; job->observer && k < out.count && !b->failed; k++)
+  int shown = !job->observer ? 0 : job->observer->is_hook ? node->visible_count : out.count;
+  for (int k = 0; k < shown && !b->failed; k++)
     show(job, node, mx_entry_name((mx_entry){at->node, k}), out.items[k]);
   for (int k = 0; k < out.count && !b->failed; k++)
     if (job->uses[at->first_value + k])

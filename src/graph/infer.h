@@ -20,9 +20,11 @@ int mx_infer_stated_storage(const mx_node *variable, mx_stype *stype);
 mx_shape mx_shape_from_legacy(mx_shape shape);
 mx_shape mx_shape_to_legacy(mx_shape shape);
 
-// The `shape` parameter of a node without inputs, if it leaves sizes for inference to fill in, as
-// the zeros that start an RNN do; or NULL.
-const mx_param *mx_infer_open_param(const mx_node *node, bool np_shape);
+// Whether a node leaves sizes for inference to fill in, as the zeros that start an RNN and
+// arange(infer_range=True) do. If so, `stated`, unless NULL, gets what it says of its shape.
+bool mx_infer_is_open(const mx_node *node, bool np_shape, mx_shape *stated);
+// Changes a copy of such a node's parameters to give a known shape.
+int mx_infer_close(const mx_node *node, const mx_shape *shape, void *params);
 
 // Calls `visit` on the operators, in order and in reverse by turns, until `*changed` stays false.
 typedef int mx_infer_visit(void *context, const mx_graph_node *at);

@@ -29,21 +29,6 @@ mx_shape mx_shape_to_legacy(mx_shape shape) {
   return shape;
 }
 
-static mx_shape from_user(mx_shape shape, bool np_shape) {
-  return np_shape ? shape : mx_shape_from_legacy(shape);
-}
-
-const mx_param *mx_infer_open_param(const mx_node *node, bool np_shape) {
-  for (int i = 0; node->op && !node->op->input_count && i < node->op->param_count; i++) {
-    const mx_param *param = &node->op->params[i];
-    if (param->type == MX_PARAM_SHAPE && strcmp(param->name, "shape") == 0) {
-      mx_shape shape = from_user(MX_PARAM_AT(mx_shape, node->params, param), np_shape);
-      return mx_shape_known(&shape) ? NULL : param;
-    }
-  }
-  return NULL;
-}
-
 typedef struct {
   const mx_graph *graph;
   mx_shape *shapes;
@@ -305,11 +290,9 @@ static int visit(void *context, const mx_graph_node *at) {
   job->at = at;
   if (mx_made_op_of(op))
     return infer_made(job, mx_made_op_of(op));
-  const mx_param *open = mx_infer_open_param(node, job->np_shape);
-  if (open) {
-    mx_shape shape = from_user(MX_PARAM_AT(mx_shape, node->params, open), job->np_shape);
-    return learn(job, 0, &shape);
-  }
+  mx_shape stated;
+  if (mx_infer_is_open(node, job->np_shape, &stated))
+    return learn(job, 0, &stated);
   if (op == &mx_def_amp_multicast && node->input_count == node->output_count)
     return unify_pairs(job);
   if (op->same_shape)
@@ -348,7 +331,7 @@ static int read_attribute(const mx_node *variable, mx_shape *shape, bool np_shap
   mx_arg_free(&arg);
   if (!valid)
     return mx_fail("variable %s: '%s' is not a shape", variable->name, text);
-  *shape = from_user(stated, np_shape);
+  *shape = np_shape ? stated : mx_shape_from_legacy(stated);
   return 0;
 }
 
@@ -362,7 +345,7 @@ int mx_infer_shapes(const mx_graph *graph, mx_shape *shapes, bool np_shape) {
   // A node that is given no shape, and gets none from its users, may have a default.
   for (int i = 0; !status && i < graph->nodes.count; i++) {
     job.at = &graph->nodes.items[i];
-    if (mx_infer_open_param(job.at->node, np_shape) && shapes[job.at->first_value].ndim < 0)
+    if (mx_infer_is_open(job.at->node, np_shape, NULL) && shapes[job.at->first_value].ndim < 0)
       status = apply_rule(&job, NULL, SOME_SIZES, 0, job.at->node->output_count);
   }
   if (!status && job.changed)

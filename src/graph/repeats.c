@@ -41,7 +41,7 @@ static void mark_special(const merger *job) {
 // False for a node that has to run even if another is like it.
 static bool sign(const merger *job, const mx_node *node, mx_signature *signature) {
   bool pure = node->op && !node->op->draws && !fate_of(job, node)->is_updated &&
-              !mx_infer_open_param(node, false);
+              !mx_infer_is_open(node, false, NULL);
   if (!pure)
     return false;
   signature->count = 0;

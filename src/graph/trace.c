@@ -95,12 +95,11 @@ static void apply_whole(tracing *job, mx_call *call) {
 static void apply_node(tracing *job, const mx_graph_node *at, mx_array *const *in) {
   const mx_node *node = at->node;
   void *params = mx_params_copy(node->op, node->params);
-  const mx_param *open = mx_infer_open_param(node, job->builder.np_shape);
   const mx_shape *inferred = &job->request->shapes[at->first_value];
   if (!mx_builder_check(&job->builder, !params))
     return;
-  if (open && mx_shape_known(inferred))
-    MX_PARAM_AT(mx_shape, params, open) = *inferred;
+  if (mx_infer_is_open(node, job->builder.np_shape, NULL) && mx_shape_known(inferred))
+    mx_builder_check(&job->builder, mx_infer_close(node, inferred, params));
   if (node->op->device_param)
     MX_PARAM_AT(mx_device, params, node->op->device_param).type = MX_DEVICE_UNSET;
   mx_array **out = job->values + at->first_value;

@@ -99,7 +99,8 @@ struct mx_op {
   const mx_port *inputs, *outputs;
   int input_count, output_count;
   bool variadic;
-  bool runs_graph; // on the tape, its state is an mx_graph_run
+  bool names_input; // a monitor sees its lone input under that name, and not as input0
+  bool runs_graph;  // on the tape, its state is an mx_graph_run
   // NULL unless the outputs are variadic, or some are hidden from users.
   int64_t (*count_outputs)(mx_builder *b, const mx_call *call);
   int64_t (*count_visible)(mx_builder *b, const mx_call *call);

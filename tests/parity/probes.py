@@ -71,3 +71,16 @@ def load_network(name, path, batch, hybridize):
     network.load_parameters(path)
     network.hybridize(hybridize)
     return network(mx.nd.array(batch)).asnumpy()
+
+
+def monitored_names(call):
+    """The names that a monitor is shown for the call, as a node `n` of an executor."""
+    names = []
+    arrays = {f"x{k}": array for k, array in enumerate(call.arrays())}
+    node = mx.sym.Group(call.apply([mx.sym.var(name) for name in arrays], mx.sym, name="n"))
+    states = {name: arrays.pop(name) for name in node.list_auxiliary_states()}
+    executor = node.bind(mx.cpu(), arrays, aux_states=states)
+    executor.set_monitor_callback(lambda name, _: names.append(name), monitor_all=True)
+    executor.forward()
+    mx.nd.waitall()
+    return [name.decode() for name in names]

@@ -72,6 +72,17 @@ def test_signature(op, oracle):
             assert [key for key in offered if key != op.count][: len(expected)] == expected
 
 
+@each_operator(lambda op: len(op.ports) == 1 and not (op.private or op.variadic or op.is_numpy))
+def test_the_name_of_a_lone_input(op, oracle):
+    case = (op.examples + op.cases)[0]
+    call = case.call(case.usual, False)
+    try:
+        theirs = oracle.ask(probes.monitored_names, call)
+    except OracleError as error:
+        pytest.skip(f"1.9.1 fails: {error}")
+    assert probes.monitored_names(call)[:2] == theirs[:2]
+
+
 def their_result(oracle, call, variables):
     """As much as 1.9.1 can compute, or None, and the errors on the way."""
     ours, errors = call.run(), []

@@ -117,4 +117,5 @@ typedef struct {
   void (*release)(void *context); // may be NULL
   void *context;
   bool inputs_too;
+  bool is_hook; // a CachedOp sets it: variables and hidden outputs are not shown
 } mx_observer;

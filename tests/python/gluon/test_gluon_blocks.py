@@ -141,7 +141,7 @@ def test_operator_hooks_see_a_graph_that_has_already_run(monitor_all):
     )
     net(nd.array([-1, 2]))
     assert seen.pop(b"act_fwd_output") == (b"Activation", [0, 2])
-    assert ((b"Activation", [-1, 2]) in seen.values()) if monitor_all else not seen
+    assert seen == ({b"act_fwd_input0": (b"Activation", [-1, 2])} if monitor_all else {})
 
 
 def test_summary(capsys):

@@ -192,6 +192,12 @@ def test_multinomial_refuses_bad_weights(weights):
         samples.asnumpy()
 
 
+def test_multinomial_refuses_a_narrow_dtype_before_it_draws():
+    with pytest.raises(mx.MXNetError, match="uint8 cannot hold each of 300 positions"):
+        nd.random.multinomial(nd.zeros(300), dtype="uint8")
+    nd.waitall()  # a draw would have left its complaint about the zeros
+
+
 def test_shuffle_gives_every_order_of_the_rows_equally_often():
     data = nd.array([[0, 10], [1, 11], [2, 12]])
     results = np.array([nd.random.shuffle(data).asnumpy() for _ in range(3000)])

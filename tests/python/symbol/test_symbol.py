@@ -115,6 +115,21 @@ def test_zeros_take_their_open_sizes_from_their_users():
     assert [each.shape for each in outputs] == [(3, 2), (5, 2)]
 
 
+@pytest.mark.parametrize("monitored", [False, True])
+def test_a_range_takes_its_length_from_its_users(monitored):
+    total = sym.arange(0.1, step=-0.3, repeat=2, infer_range=True) + sym.var("x")
+    for count in (2, 6, 2000):
+        executor = total.bind(mx.cpu(), {"x": nd.zeros(count)})
+        if monitored:
+            executor.set_monitor_callback(lambda name, array: None)
+        expected = 0.1 - 0.3 * (np.arange(count) // 2)
+        np.testing.assert_allclose(executor.forward()[0].asnumpy(), expected, rtol=1e-6)
+    with pytest.raises(mx.MXNetError, match=r"repeat does not divide the inferred shape \(5,\)"):
+        total.eval(x=nd.zeros(5))
+    with pytest.raises(mx.MXNetError, match="needs a graph that gives the length"):
+        sym.arange(0, infer_range=True).eval()
+
+
 def test_a_size_of_minus_one_is_open_only_in_a_graph():
     total = sym.ones((2, -1)) + sym.ones((3, -1)).transpose()
     assert total.eval()[0].asnumpy().tolist() == [[2] * 3] * 2

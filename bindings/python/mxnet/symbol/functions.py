@@ -156,7 +156,10 @@ def arange(
     name: str | None = None,
     dtype: Any = None,
 ) -> Symbol:
-    """The numbers from `start` up to `stop`, or from 0 up to `start`, each `repeat` times."""
+    """The numbers from `start` up to `stop`, or from 0 up to `start`, each `repeat` times.
+
+    With `infer_range` and no `stop`, they begin at `start`, and the graph gives their count.
+    """
     dtype = _dtypes.name_of(dtype)
     return ops._arange(start, stop, step, repeat, infer_range, name=name, dtype=dtype)
 
