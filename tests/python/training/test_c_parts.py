@@ -113,6 +113,28 @@ def test_saved_states_resume_exactly(name, options, dtype, tmp_path):
         assert_array_equal(actual.asnumpy(), expected.asnumpy())
 
 
+@pytest.mark.parametrize(("name", "options"), OPTIMIZERS, ids=str)
+def test_a_file_of_states_in_the_documented_format_resumes(name, options, tmp_path):
+    """Users have stored these: a change that fails this test needs a migration."""
+    python = mx.optimizer.get_updater(mx.optimizer.create(name, **options))
+    middle = take_steps(python, starting_weights(), range(4))
+    history = [getattr(python.optimizer, "m_schedule", 1), python.optimizer.lr]
+    arrays = {name.removeprefix("cc"): mx.nd.array(history, dtype="float64")}
+    for index, states in python.states.items():
+        arrays[f"{index}:updates"] = mx.nd.array([4], dtype="int64")
+        numbered = enumerate(states if isinstance(states, tuple) else [states])
+        arrays |= {f"{index}:state{k}": state for k, state in numbered if state is not None}
+        if name == "lbsgd":
+            pending = python.optimizer.cumgrads[index]["cum_grad"]
+            arrays[f"{index}:state1"] = mx.nd.zeros(SHAPES[index]) + pending
+    mx.nd.save(str(tmp_path / "states"), arrays)
+    ours = c_train.Optimizer(name, **options)
+    ours.load(tmp_path / "states")
+    results = [take_steps(each, middle, range(4, 7)) for each in (ours, python)]
+    for actual, expected in zip(*results, strict=True):
+        assert_allclose(actual.asnumpy(), expected.asnumpy(), rtol=0, atol=1e-6)
+
+
 SCHEDULES = [
     ("Factor", {"step": 3}),
     ("Factor", {"step": 3, "factor": 0.5, "stop_factor_lr": 0.004}),
