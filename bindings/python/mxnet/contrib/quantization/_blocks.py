@@ -68,6 +68,8 @@ def _watched(
     def run(batch: list[NDArray]) -> int:
         given = zip(input_names, batch, strict=False)
         arrays = placed | {name: x.as_nd_ndarray().as_in_context(ctx) for name, x in given}
+        for name in names:  # a hook is not shown the variables
+            collector.collect(name.encode(), arrays[name])
         with autograd.pause():
             graph(*(arrays[name] for name in names))
         return len(batch[0])
