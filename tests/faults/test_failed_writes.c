@@ -31,6 +31,7 @@ static int close_file(void *descriptor) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __typeof__(openat) __real_openat;
+__typeof__(fdopen) __real_fdopen;
 __typeof__(linkat) __real_linkat;
 __typeof__(renameat) __real_renameat;
 
@@ -46,6 +47,8 @@ int __wrap_openat(int at, const char *path, int flags, int mode) {
 FILE *__wrap_fdopen(int descriptor, const char *mode) {
   static int cookie;
   static char buffer[128];
+  if (mode[0] == 'r') // gcov's, which would lose the counts of earlier tests
+    return __real_fdopen(descriptor, mode);
   cookie = descriptor;
   FILE *stream =
       fopencookie(&cookie, mode, (cookie_io_functions_t){NULL, write_part, NULL, close_file});
