@@ -10,7 +10,6 @@ packages=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 rm -rf "$kit"
 mkdir -p "$kit"/{include,lib,python,data}
 python -m gen spec "$kit/generated"
-rm -r "$kit/generated/docs"
 cp build/gen/capi_python.c "$kit/generated/gen"
 cp -r "$prefix"/include/{jansson*.h,dlpack} "$kit/include"
 cp -P "$prefix"/lib/libjansson.so* "$kit/lib"
