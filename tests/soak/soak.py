@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
+from array import array
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -45,8 +46,8 @@ def labels(*shape):
     return nd.random.randint(0, CLASSES, shape).astype("float32")
 
 
-def finite(array):
-    assert np.isfinite(array.asnumpy()).all()
+def finite(values):
+    assert np.isfinite(values.asnumpy()).all()
 
 
 class Soak:
@@ -132,21 +133,22 @@ def main():
     parser.add_argument("--minutes", type=float, default=20)
     seconds = parser.parse_args().minutes * 60
     random.seed(0)
-    readings = []  # the share of the time that has passed, and the megabytes
+    # Packed, since objects for each round would themselves grow by more than is allowed.
+    windows = {WARM_UP: array("f"), 1 - WINDOW: array("f")}
     with tempfile.TemporaryDirectory() as folder:
-        soak, start, shown = Soak(Path(folder)), time.monotonic(), 0
+        soak, start, rounds, shown = Soak(Path(folder)), time.monotonic(), 0, 0
         while (passed := (time.monotonic() - start) / seconds) < 1:
-            soak.round(len(readings))
-            readings.append((passed, resident_megabytes()))
+            soak.round(rounds)
+            rounds, size = rounds + 1, resident_megabytes()
+            for begin, sizes in windows.items():
+                if begin <= passed < begin + WINDOW:
+                    sizes.append(size)
             if int(passed * 20) > shown:
                 shown = int(passed * 20)
-                print(f"{passed:4.0%} round {len(readings)}: {readings[-1][1]:.1f} MB", flush=True)
-    warm, last = (
-        statistics.median(size for passed, size in readings if begin <= passed < begin + WINDOW)
-        for begin in (WARM_UP, 1 - WINDOW)
-    )
+                print(f"{passed:4.0%} round {rounds}: {size:.1f} MB", flush=True)
+    warm, last = map(statistics.median, windows.values())
     growth = last / warm - 1
-    print(f"{len(readings)} rounds: {warm:.1f} MB after warm-up, {last:.1f} MB at the end", end="")
+    print(f"{rounds} rounds: {warm:.1f} MB after warm-up, {last:.1f} MB at the end", end="")
     print(f" ({growth:+.2%})")
     return growth >= MOST_GROWTH
 
