@@ -115,24 +115,53 @@ static void to_system(mx_device pool, void *const *items, int count, size_t byte
       free(items[i]);
 }
 
-static bool is_crowded(const shelves *own) {
-  return own->bytes.idle > own->bytes.peak && own->bytes.idle + own->bytes.used > ALWAYS_KEPT;
+// How many idle bytes are too many, for a pool that is about to grow by `coming`.
+static size_t excess_of(const shelves *own, size_t coming) {
+  size_t busy = own->bytes.used + coming;
+  size_t allowed = MX_MAX(own->bytes.peak, ALWAYS_KEPT - MX_MIN(busy, ALWAYS_KEPT));
+  return own->bytes.idle - MX_MIN(allowed, own->bytes.idle);
 }
 
-// Frees blocks of the classes that were asked for longest ago, until the pool is not crowded.
-static void thin_out_host(void) {
+// Shortens a block of the host to the largest class within `bytes`, and shelves it there.
+static bool keep_part(shelves *own, void *block, size_t whole, size_t bytes) {
+  if (!is_mapped(bytes))
+    return false;
+  int size_class = class_of(bytes + 1) - 1;
+  if (MX_PUSH(&own->idle[size_class], block))
+    return false;
+  bool shortened = mremap(block, whole, bytes_of_class(size_class), 0) != MAP_FAILED;
+  own->idle[size_class].count -= !shortened;
+  own->bytes.idle += shortened ? bytes_of_class(size_class) : 0;
+  return shortened;
+}
+
+// The class with idle blocks that was asked for longest ago. Freeing small blocks only leaves holes
+// in the heaps, so they count only if they are most of what is idle.
+static int stalest_class(const shelves *own) {
+  int first_mapped = class_of(SMALLEST_MAPPED), stalest = -1;
+  size_t small = 0;
+  for (int k = 0; k < first_mapped; k++)
+    small += own->idle[k].count * bytes_of_class(k);
+  for (int k = small > own->bytes.idle / 2 ? 0 : first_mapped; k < CLASSES; k++)
+    if (own->idle[k].count && (stalest < 0 || own->asked_at[k] < own->asked_at[stalest]))
+      stalest = k;
+  return stalest;
+}
+
+// Frees stale blocks, and of the last no more than it must, so that a crowded pool keeps its size.
+static void thin_out_host(size_t coming) {
   shelves *own = shelves_of(MX_HOST);
   mx_lock();
   own->lends = true;
-  while (is_crowded(own)) {
-    int stalest = -1;
-    for (int k = 0; k < CLASSES; k++)
-      if (own->idle[k].count && (stalest < 0 || own->asked_at[k] < own->asked_at[stalest]))
-        stalest = k;
+  for (size_t excess; (excess = excess_of(own, coming));) {
+    int stalest = stalest_class(own);
     void *block = own->idle[stalest].items[--own->idle[stalest].count];
-    own->bytes.idle -= bytes_of_class(stalest);
+    size_t bytes = bytes_of_class(stalest);
+    own->bytes.idle -= bytes;
+    if (excess < bytes && keep_part(own, block, bytes, bytes - excess))
+      break;
     mx_unlock();
-    to_system(MX_HOST, &block, 1, bytes_of_class(stalest));
+    to_system(MX_HOST, &block, 1, bytes);
     mx_lock();
   }
   mx_unlock();
@@ -172,10 +201,10 @@ static void *take_pooled(mx_device pool, size_t bytes) {
   void *block = idle->count ? idle->items[--idle->count] : NULL;
   own->bytes.idle -= block ? bytes : 0;
   if (!block) {
-    bool crowded = is_crowded(own);
+    bool crowded = excess_of(own, bytes) > 0;
     mx_unlock();
     if (crowded && pool.type == MX_CPU)
-      thin_out_host();
+      thin_out_host(bytes);
     else if (crowded)
       mx_pool_empty(pool); // all at once, since freeing waits for the GPU
     if (!(block = from_system(pool, bytes))) {

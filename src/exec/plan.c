@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "graph/passes.h"
 #include "graph/tape.h"
 #include "kernels/chain.h"
@@ -16,6 +17,7 @@ static void destroy_plan(void *self) {
   free(plan->needs);
   free(plan->places);
   free(plan);
+  mx_heap_trim_if_due();
 }
 
 static mx_arrays carve(mx_plan *plan, int count) {

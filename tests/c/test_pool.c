@@ -15,7 +15,7 @@ static void test_idle_memory_is_bounded(void) {
   for (size_t bytes = 100; bytes <= LARGEST; bytes += bytes / 16) {
     mx_pool_give(MX_HOST, take(bytes), bytes);
     mx_pool_bytes figures = mx_pool_figures(MX_HOST);
-    CHECK(figures.used == 0 && figures.idle <= KEPT + LARGEST);
+    CHECK(figures.used == 0 && figures.idle <= KEPT);
   }
 }
 
@@ -25,8 +25,8 @@ static void test_a_crowded_pool_lends_larger_blocks(void) {
   char *largest = take(LARGEST);
   mx_pool_give(MX_HOST, largest, LARGEST);
   size_t idle = mx_pool_figures(MX_HOST).idle;
-  CHECK(idle > KEPT / 2);
-  char *lent = take(LARGEST / 4); // whose own class was among the stalest
+  CHECK(idle > KEPT - LARGEST / 8); // the last block that it freed was only shortened
+  char *lent = take(LARGEST / 4);   // whose own class was among the stalest
   size_t used = mx_pool_figures(MX_HOST).used;
   CHECK(used > LARGEST / 4 && mx_pool_figures(MX_HOST).idle == idle - used);
   mx_pool_give(MX_HOST, lent, LARGEST / 4);
