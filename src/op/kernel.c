@@ -18,9 +18,13 @@ bool mx_kernel_fast_enabled(void) {
   return fast_enabled;
 }
 
-// Prepared states, and refusals, by signature. Each set is ordered from the latest used.
-enum { SETS = 256, WAYS = 4 };
+// Prepared states, and refusals, by signature. Each set is ordered from the latest used. A host's
+// state is kept only when its signature comes again: shapes that keep changing would otherwise fill
+// every thread's heap with states that nothing uses.
+enum { SETS = 64, WAYS = 16 };
+typedef enum { UNSEEN, SEEN, KEPT } standing;
 typedef struct {
+  standing standing;
   mx_object *state;
   int count;
   int64_t words[];
@@ -46,36 +50,46 @@ static void move_to_front(prepared **set, int way, prepared *entry) {
   set[0] = entry;
 }
 
-static bool recall(prepared **set, const mx_signature *signature, mx_object **state) {
-  bool found = false;
-  mx_lock();
-  for (int way = 0; way < WAYS && set[way] && !found; way++) {
-    prepared *entry = set[way];
-    found = entry->count == signature->count &&
-            memcmp(entry->words, signature->words, entry->count * sizeof(int64_t)) == 0;
-    if (found) {
-      move_to_front(set, way, entry);
-      *state = mx_retain(entry->state);
-    }
-  }
-  mx_unlock();
-  return found;
+// The way that has the signature, or else the last. Under the lock.
+static int way_of(prepared *const *set, const mx_signature *signature, bool *found) {
+  for (int way = 0; way < WAYS && set[way]; way++)
+    if ((*found = set[way]->count == signature->count &&
+                  !memcmp(set[way]->words, signature->words, signature->count * sizeof(int64_t))))
+      return way;
+  return WAYS - 1;
 }
 
-static void remember(prepared **set, const mx_signature *signature, mx_object *state) {
+static standing recall(prepared **set, const mx_signature *signature, mx_object **state) {
+  bool found = false;
+  mx_lock();
+  int way = way_of(set, signature, &found);
+  if (found) {
+    move_to_front(set, way, set[way]);
+    *state = mx_retain(set[0]->state);
+  }
+  standing known = found ? set[0]->standing : UNSEEN;
+  mx_unlock();
+  return known;
+}
+
+static void remember(prepared **set, const mx_signature *signature, standing known,
+                     mx_object *state) {
   prepared *entry = mx_alloc_raw(sizeof *entry + signature->count * sizeof(int64_t));
   if (!entry)
     return;
-  entry->state = mx_retain(state);
+  entry->standing = known;
+  entry->state = known == KEPT ? mx_retain(state) : NULL;
   entry->count = signature->count;
   memcpy(entry->words, signature->words, signature->count * sizeof(int64_t));
+  bool found = false;
   mx_lock();
-  prepared *oldest = set[WAYS - 1];
-  move_to_front(set, WAYS - 1, entry);
+  int way = way_of(set, signature, &found);
+  prepared *replaced = set[way];
+  move_to_front(set, way, entry);
   mx_unlock();
-  if (oldest)
-    mx_release(oldest->state);
-  free(oldest);
+  if (replaced)
+    mx_release(replaced->state);
+  free(replaced);
 }
 
 static mx_object *prepare_on_host(const mx_kernel *kernel, const mx_call *call) {
@@ -104,11 +118,13 @@ static mx_object *prepare(const mx_kernel *kernel, const mx_call *call) {
   sign(&signature, kernel, call);
   if (signature.count > MX_COUNT(signature.words))
     return prepare_anew(kernel, call);
-  uint64_t hash = mx_signature_hash(&signature);
+  prepared **set = cache[mx_signature_hash(&signature) % SETS];
   mx_object *state = NULL;
-  if (!recall(cache[hash % SETS], &signature, &state)) {
+  standing known = recall(set, &signature, &state);
+  if (known != KEPT) {
     state = prepare_anew(kernel, call);
-    remember(cache[hash % SETS], &signature, state);
+    bool keeps = known == SEEN || !state || kernel->place == MX_ON_GPU;
+    remember(set, &signature, keeps ? KEPT : SEEN, state);
   }
   return state;
 }

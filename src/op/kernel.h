@@ -14,7 +14,7 @@ struct mx_kernel {
   unsigned dtypes;
   // Optional. A fast kernel is never offered an empty array.
   bool (*accepts)(const mx_call *call);
-  // Optional. Makes `call->state`, which is cached and shared between threads. NULL declines.
+  // Optional. Makes `call->state`, which may be cached and shared between threads. NULL declines.
   mx_object *(*prepare)(const mx_call *call);
   // A failure here is raised when the outputs are next read.
   int (*run)(const mx_call *call);

@@ -163,6 +163,24 @@ static void test_depthwise_convolutions(void) {
                                      MX_SHAPE(taps / 2, between(taps / 2, 3))});
 }
 
+// What was packed for one call is found by the next, which may want another layout.
+static void test_one_weight_with_changing_images(void) {
+  mx_builder b = mx_eager_builder();
+  mx_array *weight = random_array(&b, &MX_SHAPE(32, 8, 3, 3));
+  for (int i = 0; i < 40; i++) {
+    int64_t groups = 1 << between(0, 3), batch = between(1, 3), side = between(3, 12);
+    bool last = between(0, 1);
+    mx_params__convolution params = {MX_SHAPE(1, 1), MX_SHAPE(1, 1), MX_SHAPE(1, 1), groups, last};
+    mx_array *images = random_array(&b, last ? &MX_SHAPE(batch, side, side, 8 * groups)
+                                             : &MX_SHAPE(batch, 8 * groups, side, side));
+    mx_arrays in = MX_ARRAYS(images, weight, NULL);
+    mx_array *reference = reference_for(&b, &mx_def__convolution, &params, in);
+    mx_array *result = mx_apply_one(&b, &mx_def__convolution, &params, in);
+    CHECK(!b.failed && is_close(result, reference));
+  }
+  mx_builder_close(&b);
+}
+
 static void test_winograd_convolutions(void) {
   for (int i = 0; i < 12; i++)
     check_3_by_3(between(1, 3), between(12, 70), between(12, 70),
@@ -179,6 +197,7 @@ int main(void) {
   test_products();
   test_direct_convolutions();
   test_depthwise_convolutions();
+  test_one_weight_with_changing_images();
   test_winograd_convolutions();
   return check_status();
 }

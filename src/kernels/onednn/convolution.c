@@ -168,24 +168,43 @@ static mx_object *prepare(const mx_call *call) {
   return NULL;
 }
 
-// The packed weight, which stays with the weight's storage until that is written. Retained.
-static mx_storage *packed_weight(plan *made, const mx_array *weight) {
-  mx_object *maker = &made->object;
+typedef struct {
+  mx_object object;
+  plan *packer;
+  mx_storage *elements;
+} packed_weight;
+
+static void destroy_weight(void *self) {
+  packed_weight *packed = self;
+  mx_release(packed->packer);
+  mx_release(packed->elements);
+  free(packed);
+}
+
+// It stays with the weight's storage until that is written, and serves every plan that wants its
+// layout. Retained.
+static packed_weight *pack_weight(plan *made, const mx_array *weight) {
+  static mx_object maker = {1};
   const operand *it = &made->operands[MX_CONV_WEIGHT];
-  mx_storage *packed = (mx_storage *)mx_storage_find_derived(weight->storage, weight->data, maker);
-  if (packed)
+  packed_weight *packed =
+      (packed_weight *)mx_storage_find_derived(weight->storage, weight->data, &maker);
+  if (packed && dnnl_memory_desc_equal(mx_onednn_layout(packed->packer->convolve, DNNL_ARG_WEIGHTS),
+                                       mx_onednn_layout(made->convolve, DNNL_ARG_WEIGHTS)))
     return packed;
-  packed = mx_storage_new(MX_HOST, it->packed_bytes);
-  if (!packed || mx_onednn_move(it->reorder, weight->data, packed->data)) {
+  mx_release(packed);
+  packed = mx_object_new(sizeof *packed, destroy_weight);
+  if (!packed || !(packed->elements = mx_storage_new(MX_HOST, it->packed_bytes)) ||
+      mx_onednn_move(it->reorder, weight->data, packed->elements->data)) {
     mx_release(packed);
     return NULL;
   }
-  mx_storage_keep_derived(weight->storage, weight->data, maker, &packed->object);
+  packed->packer = mx_retain(made);
+  mx_storage_keep_derived(weight->storage, weight->data, &maker, &packed->object);
   return packed;
 }
 
-// `weight` is the packed weight, or NULL to pack it here if need be.
-static int convolve(const plan *made, const mx_convolution *job, const mx_storage *weight) {
+// Without `weight`, it is packed here if need be.
+static int convolve(const plan *made, const mx_convolution *job, const packed_weight *weight) {
   const operand *result = &made->operands[job->result];
   mx_onednn_argument arguments[MX_CONV_OPERANDS + 1] = {
       [MX_CONV_OPERANDS] = {DNNL_ARG_BIAS, job->bias ? job->bias->data : NULL}};
@@ -193,7 +212,7 @@ static int convolve(const plan *made, const mx_convolution *job, const mx_storag
     const operand *it = &made->operands[which];
     void *plain = job->arrays[which]->data, *packed = plain;
     if (which == MX_CONV_WEIGHT && weight) {
-      packed = weight->data;
+      packed = weight->elements->data;
     } else if (it->reorder) {
       if (!(packed = mx_scratch(it->packed_bytes)))
         return -1;
@@ -213,7 +232,7 @@ static int run(const mx_call *call) {
   plan *made = (plan *)call->state;
   // A storage keeps one derived form, so the transposes would only evict this one.
   bool keeps = job.result == MX_CONV_FEATURES && made->operands[MX_CONV_WEIGHT].reorder;
-  mx_storage *weight = keeps ? packed_weight(made, job.arrays[MX_CONV_WEIGHT]) : NULL;
+  packed_weight *weight = keeps ? pack_weight(made, job.arrays[MX_CONV_WEIGHT]) : NULL;
   int status = keeps && !weight ? -1 : convolve(made, &job, weight);
   mx_release(weight);
   return status;

@@ -6,7 +6,13 @@
 
 static dnnl_engine_t engine;
 
+// op/kernel.c keeps the primitives that are used again. oneDNN's own cache, of 1,024 by default,
+// would keep those that are not.
+enum { RECENT_PRIMITIVES = 16 };
+
 static void create_engine(void) {
+  if (!getenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY") && !getenv("DNNL_PRIMITIVE_CACHE_CAPACITY"))
+    dnnl_set_primitive_cache_capacity(RECENT_PRIMITIVES);
   if (dnnl_engine_create(&engine, dnnl_cpu, 0) != dnnl_success)
     engine = NULL;
 }
