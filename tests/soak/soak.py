@@ -23,6 +23,9 @@ from mxnet.gluon import nn
 
 CLASSES, WORDS = 10, 500
 WARM_UP, WINDOW, MOST_GROWTH = 0.25, 0.1, 0.02
+# No round makes a Path. Its parts are interned, and Python then keeps rebuilding its 2 MB table of
+# such strings, each time in another thread's heap.
+PAGE_COUNTS = Path("/proc/self/statm")
 
 
 def image_network():
@@ -61,8 +64,9 @@ class Soak:
         self.text.add(nn.LayerNorm(), nn.Dense(CLASSES, flatten=False))
         self.text.initialize()
         self.text_trainer = gluon.Trainer(self.text.collect_params(), "sgd", {"momentum": 0.9})
-        np.savetxt(folder / "rows.csv", np.random.rand(96, 20), delimiter=",")
-        np.savetxt(folder / "labels.csv", np.random.randint(0, CLASSES, 96))
+        self.rows_file, self.labels_file = f"{folder}/rows.csv", f"{folder}/labels.csv"
+        np.savetxt(self.rows_file, np.random.rand(96, 20), delimiter=",")
+        np.savetxt(self.labels_file, np.random.randint(0, CLASSES, 96))
 
     def step(self, net, trainer, data, label):
         with autograd.record():
@@ -85,9 +89,9 @@ class Soak:
         top = mx.sym.FullyConnected(mx.sym.relu(top), num_hidden=CLASSES)
         module = mx.mod.Module(mx.sym.SoftmaxOutput(top, name="softmax"), context=mx.cpu())
         rows = mx.io.CSVIter(
-            data_csv=str(self.folder / "rows.csv"),
+            data_csv=self.rows_file,
             data_shape=(20,),
-            label_csv=str(self.folder / "labels.csv"),
+            label_csv=self.labels_file,
             batch_size=random.randint(16, 48),
             label_name="softmax_label",
         )
@@ -124,7 +128,7 @@ class Soak:
 
 
 def resident_megabytes():
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    pages = int(PAGE_COUNTS.read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
